@@ -1,0 +1,45 @@
+import type { DirtyRow, Endpoint, Job, RunEvent } from "@driftless/spec";
+import type { Connector } from "./contracts/connector.ts";
+
+/** A job with its two ends resolved, and the connectors that may serve them. */
+export interface ResolvedJob {
+  job: Job;
+  source: Endpoint;
+  target: Endpoint;
+  connectors: readonly Connector[];
+}
+
+export interface ChunkId {
+  runId: string;
+  table: string;
+  chunk: number;
+}
+
+/**
+ * Where a run keeps its dirty rows. Each call is durable when it resolves, and may be repeated.
+ * A chunk that is copied again first clears what its earlier attempt kept, so each row is kept once.
+ */
+export interface DirtyStore {
+  /** The rows are the chunk's dirty rows number `first`, `first + 1`, and so on. */
+  add(chunk: ChunkId, first: number, rows: readonly DirtyRow[]): Promise<void>;
+  /** Clears one chunk, one table or the whole run, by how much of the id is given. */
+  clear(scope: Pick<ChunkId, "runId"> & Partial<ChunkId>): Promise<void>;
+}
+
+/** What the program around the engine gives to a run. */
+export interface RunHost {
+  /**
+   * Given, the run resumes if the target knows this id, and otherwise starts anew.
+   * Left out, the job's unfinished run resumes, whatever its id.
+   */
+  runId?: string;
+  /** Some earlier attempt at this run may have written rows. */
+  continuing?: boolean;
+  /** Forget the job's unfinished run instead of resuming it. */
+  restart?: boolean;
+  dirty: DirtyStore;
+  /** `progress` comes about twice a second. `finished` comes once, last. */
+  emit(event: RunEvent): void;
+  /** Aborting ends the run as `cancelled`. It can be resumed. */
+  signal: AbortSignal;
+}

@@ -1,0 +1,122 @@
+import { z } from "zod";
+import { endpointSchema } from "../connector.ts";
+import { dirtyReasonSchema, dirtyRowSchema } from "../dirty.ts";
+import { jobSchema } from "../job.ts";
+import { problemSchema } from "../problem.ts";
+import {
+  logLevelSchema,
+  progressSchema,
+  runPhaseSchema,
+  runStateSchema,
+  totalsVerdictSchema,
+  verificationSchema,
+} from "../run.ts";
+
+const instant = z.iso.datetime();
+
+export interface Page<Item> {
+  items: Item[];
+  nextCursor: string | null;
+}
+
+export function pageOf<Item>(item: z.ZodType<Item>): z.ZodType<Page<Item>> {
+  return z.object({ items: z.array(item), nextCursor: z.string().nullable().describe("Pass as ?cursor= for more") });
+}
+
+/** RFC 9457, with our problem's facts as extension members. */
+export const problemDocumentSchema = problemSchema
+  .extend({ type: z.string(), title: z.string(), status: z.int(), detail: z.string() })
+  .meta({ id: "ProblemDocument" });
+export type ProblemDocument = z.infer<typeof problemDocumentSchema>;
+
+export const connectionInputSchema = z
+  .union([z.strictObject({ url: z.string() }), endpointSchema.strict()])
+  .meta({ id: "ConnectionInput" });
+export type ConnectionInput = z.infer<typeof connectionInputSchema>;
+
+export const connectionResourceSchema = endpointSchema
+  .extend({ name: z.string(), url: z.string(), usedBy: z.array(z.string()), updatedAt: instant })
+  .meta({ id: "Connection", description: "Secrets read ***" });
+export type ConnectionResource = z.infer<typeof connectionResourceSchema>;
+
+export const runActionSchema = z.enum(["cancel", "resume"]);
+export type RunAction = z.infer<typeof runActionSchema>;
+
+export const runBriefSchema = z
+  .object({
+    id: z.string(),
+    job: z.string(),
+    jobVersion: z.int(),
+    state: runStateSchema,
+    phase: runPhaseSchema.nullable(),
+    cancelRequested: z.boolean(),
+    attempt: z.int().describe("How many times a worker has taken it"),
+    actions: z.array(runActionSchema).describe("What is allowed now"),
+    rowsRead: z.int(),
+    rowsWritten: z.int(),
+    rowsDirty: z.int(),
+    rowsEstimated: z.int().nullable(),
+    verdict: totalsVerdictSchema.nullable(),
+    error: problemSchema.nullable(),
+    createdAt: instant,
+    startedAt: instant.nullable(),
+    finishedAt: instant.nullable(),
+    heartbeatAt: instant.nullable(),
+  })
+  .meta({ id: "RunBrief" });
+export type RunBrief = z.infer<typeof runBriefSchema>;
+
+export const runResourceSchema = runBriefSchema
+  .extend({ progress: progressSchema.nullable(), verification: verificationSchema.nullable() })
+  .meta({ id: "Run" });
+export type RunResource = z.infer<typeof runResourceSchema>;
+
+export const jobStateSchema = z.enum(["draft", "online", "paused", "offline"]);
+export type JobState = z.infer<typeof jobStateSchema>;
+
+export const jobActionSchema = z.enum(["run", "edit", "delete"]);
+export type JobAction = z.infer<typeof jobActionSchema>;
+
+export const jobResourceSchema = z
+  .object({
+    name: z.string(),
+    state: jobStateSchema,
+    version: z.int(),
+    spec: jobSchema.describe("Secrets in URLs read ***"),
+    actions: z.array(jobActionSchema).describe("What is allowed now"),
+    lastRun: runBriefSchema.nullable(),
+    createdAt: instant,
+    updatedAt: instant,
+  })
+  .meta({ id: "JobResource" });
+export type JobResource = z.infer<typeof jobResourceSchema>;
+
+export const logLineSchema = z
+  .object({
+    id: z.string(),
+    at: instant,
+    level: logLevelSchema,
+    message: z.string(),
+    zh: z.string(),
+    table: z.string().nullable(),
+  })
+  .meta({ id: "LogLine" });
+export type LogLine = z.infer<typeof logLineSchema>;
+
+export const throughputSampleSchema = z
+  .object({ at: instant, rowsPerSecond: z.number(), bytesPerSecond: z.number() })
+  .meta({ id: "ThroughputSample" });
+export type ThroughputSample = z.infer<typeof throughputSampleSchema>;
+
+export const dirtyRowResourceSchema = dirtyRowSchema.extend({ id: z.string() }).meta({ id: "DirtyRow" });
+export type DirtyRowResource = z.infer<typeof dirtyRowResourceSchema>;
+
+export const dirtyGroupSchema = z
+  .object({ table: z.string(), column: z.string().nullable(), reason: dirtyReasonSchema, count: z.int() })
+  .meta({ id: "DirtyGroup" });
+export type DirtyGroup = z.infer<typeof dirtyGroupSchema>;
+
+export const tokenResourceSchema = z
+  .object({ id: z.string(), name: z.string(), start: z.string(), createdAt: instant, lastUsedAt: instant.nullable() })
+  .meta({ id: "Token" });
+export type TokenResource = z.infer<typeof tokenResourceSchema>;

@@ -1,0 +1,33 @@
+import { z } from "zod";
+
+/** Longer values are kept cut to this many bytes; the source still has them whole. */
+export const DIRTY_VALUE_BYTES = 16_384;
+
+export const dirtyReasonSchema = z.enum([
+  "too-long",
+  "out-of-range",
+  "not-convertible",
+  "key-conflict",
+  "null-not-allowed",
+  "constraint",
+]);
+export type DirtyReason = z.infer<typeof dirtyReasonSchema>;
+
+export const dirtyValueSchema = z.object({
+  column: z.string(),
+  value: z.string().nullable(),
+  hex: z.boolean().optional().describe("The value is bytes, written in hexadecimal"),
+  cutFrom: z.int().optional().describe("The whole value's size in bytes, where only its start is kept"),
+});
+export type DirtyValue = z.infer<typeof dirtyValueSchema>;
+
+/** Any string here may hold NUL characters. */
+export const dirtyRowSchema = z.object({
+  table: z.string(),
+  key: z.record(z.string(), z.string()).describe("Empty for a table without a key"),
+  column: z.string().nullable().describe("The source's name for it; null where no one column is at fault"),
+  reason: dirtyReasonSchema,
+  message: z.string().describe("The particulars, often in the target's own words"),
+  values: z.array(dirtyValueSchema),
+});
+export type DirtyRow = z.infer<typeof dirtyRowSchema>;

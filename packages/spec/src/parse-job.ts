@@ -1,0 +1,74 @@
+import { type Document, isNode, LineCounter, parseDocument } from "yaml";
+import { type Job, jobSchema, LIMITS } from "./job.ts";
+import { DriftlessError, words } from "./problem.ts";
+import { explainIssue, fieldName, type Path } from "./schema-issues.ts";
+
+/** Checks a job that is already a value. Throws one error, which names the field. */
+export function parseJob(value: unknown, lineOf: (path: Path) => number | undefined = () => undefined): Job {
+  const result = jobSchema.safeParse(value, { reportInput: true });
+  if (result.success) return result.data;
+  const { path, ...explained } = explainIssue(result.error.issues, jobSchema);
+  throw new DriftlessError({
+    code: "job-invalid",
+    side: "job",
+    field: fieldName(path),
+    line: lineOf(path),
+    ...explained,
+  });
+}
+
+/** Reads a job from YAML or JSON. Throws one error, which names the line. */
+export function parseJobText(text: string): Job {
+  if (text.length > LIMITS.jobBytes) {
+    throw new DriftlessError({
+      code: "job-too-large",
+      side: "job",
+      message: words("The job is larger than 1 MiB.", "任务定义超过 1 MiB。"),
+      hint: words("Name tables by a pattern, or split the job.", "请用通配符指定表，或拆分任务。"),
+    });
+  }
+  const lineCounter = new LineCounter();
+  // A pretty error quotes the line, which may hold a password.
+  const document = parseDocument(text, { lineCounter, prettyErrors: false, stringKeys: true });
+  const [error] = [...document.errors, ...document.warnings];
+  if (error) throw malformed(error.code, lineCounter.linePos(error.pos[0]).line);
+  return parseJob(plainValue(document), (path) => {
+    const offset = offsetOf(document, path);
+    return offset === undefined ? undefined : lineCounter.linePos(offset).line;
+  });
+}
+
+function plainValue(document: Document): unknown {
+  try {
+    return document.toJS({ maxAliasCount: 100 });
+  } catch {
+    throw malformed("BAD_ALIAS");
+  }
+}
+
+function offsetOf(document: Document, path: Path): number | undefined {
+  if (path.length === 0) return undefined;
+  const node = document.getIn(path, true);
+  return isNode(node) ? node.range?.[0] : offsetOf(document, path.slice(0, -1));
+}
+
+const QUOTE_IT = words(
+  'Check the indentation, brackets and quotes there. Quote a value that holds ": " or begins with * & ! @ or %.',
+  "请检查该处的缩进、括号和引号。含有“: ”或以 * & ! @ % 开头的值要加引号。",
+);
+const SYNTAX_HINTS = new Map([
+  ["TAB_AS_INDENT", words("Indent with spaces, not tabs.", "请用空格缩进，不要用制表符。")],
+  ["DUPLICATE_KEY", words("A key is given twice: remove one.", "同一个键出现了两次，请删去一个。")],
+  ["MULTIPLE_DOCS", words("Keep one job in a file.", "一个文件只能包含一个任务。")],
+]);
+
+function malformed(cause: string, line?: number): DriftlessError {
+  const what = cause.toLowerCase().replaceAll("_", " ");
+  return new DriftlessError({
+    code: "job-malformed",
+    side: "job",
+    line,
+    message: words(`The job is not valid YAML or JSON (${what}).`, `任务不是有效的 YAML 或 JSON（${what}）。`),
+    hint: SYNTAX_HINTS.get(cause) ?? QUOTE_IT,
+  });
+}

@@ -1,0 +1,92 @@
+import { z } from "zod";
+import { problemSchema, wordsSchema } from "./problem.ts";
+
+export const runStateSchema = z.enum(["queued", "running", "succeeded", "failed", "cancelled"]);
+export type RunState = z.infer<typeof runStateSchema>;
+
+export const runPhaseSchema = z.enum(["checking", "copying", "verifying", "publishing", "retrying"]);
+export type RunPhase = z.infer<typeof runPhaseSchema>;
+
+const countersSchema = z.object({
+  rowsRead: z.int(),
+  rowsWritten: z.int(),
+  rowsDirty: z.int(),
+  bytesRead: z.int(),
+});
+export type Counters = z.infer<typeof countersSchema>;
+
+export const tableProgressSchema = countersSchema
+  .extend({
+    table: z.string(),
+    target: z.string(),
+    state: z.enum(["waiting", "copying", "done"]),
+    rowsEstimated: z.int().nullable().describe("From the source's statistics; null where unknown"),
+    chunksDone: z.int(),
+    chunksPlanned: z.int().describe("So far: chunks are cut while the copy runs"),
+  })
+  .meta({ id: "TableProgress" });
+export type TableProgress = z.infer<typeof tableProgressSchema>;
+
+export const progressSchema = countersSchema
+  .extend({
+    rowsEstimated: z.int().nullable(),
+    rowsPerSecond: z.number(),
+    bytesPerSecond: z.number(),
+    secondsLeft: z.number().nullable(),
+    tables: z.array(tableProgressSchema),
+  })
+  .meta({ id: "Progress" });
+export type Progress = z.infer<typeof progressSchema>;
+
+export const totalsVerdictSchema = z.enum(["match", "source-changed", "mismatch"]);
+export type TotalsVerdict = z.infer<typeof totalsVerdictSchema>;
+
+export const tableTotalsSchema = z
+  .object({
+    table: z.string(),
+    verdict: totalsVerdictSchema,
+    explanation: wordsSchema,
+    measures: z.array(
+      z.object({
+        column: z.string().nullable().describe("The summed column, or null for the row count"),
+        source: z.string().describe("Queried after the copy"),
+        dirty: z.string().describe("Held by dirty rows"),
+        alreadyThere: z.string().describe("Held by target rows that the run did not replace"),
+        target: z.string().describe("Queried after the copy: source - dirty + alreadyThere when all is well"),
+      }),
+    ),
+  })
+  .meta({ id: "TableTotals" });
+export type TableTotals = z.infer<typeof tableTotalsSchema>;
+
+export const verificationSchema = z
+  .object({ verdict: totalsVerdictSchema, tables: z.array(tableTotalsSchema) })
+  .meta({ id: "Verification" });
+export type Verification = z.infer<typeof verificationSchema>;
+
+export const runSummarySchema = countersSchema.extend({
+  state: z.enum(["succeeded", "failed", "cancelled"]),
+  seconds: z.number(),
+  resumed: z.boolean(),
+  tables: z.array(tableProgressSchema),
+  verification: verificationSchema.optional(),
+  error: problemSchema.optional(),
+});
+export type RunSummary = z.infer<typeof runSummarySchema>;
+
+export const logLevelSchema = z.enum(["info", "warn", "error"]);
+export type LogLevel = z.infer<typeof logLevelSchema>;
+
+export const runEventSchema = z.discriminatedUnion("event", [
+  z.object({ event: z.literal("phase"), phase: runPhaseSchema }),
+  progressSchema.extend({ event: z.literal("progress") }),
+  z.object({
+    event: z.literal("log"),
+    level: logLevelSchema,
+    message: z.string(),
+    zh: z.string(),
+    table: z.string().optional(),
+  }),
+  runSummarySchema.extend({ event: z.literal("finished") }),
+]);
+export type RunEvent = z.infer<typeof runEventSchema>;

@@ -1,0 +1,114 @@
+import { z } from "zod";
+import { type Words, words } from "./problem.ts";
+import { suggest } from "./suggest.ts";
+
+export type Path = readonly PropertyKey[];
+type Issue = z.core.$ZodIssue;
+
+export interface ExplainedIssue {
+  path: Path;
+  message: Words;
+  hint: Words;
+}
+
+export function fieldName(path: Path): string | undefined {
+  const steps = path.map((step) => (typeof step === "number" ? `[${step}]` : `.${String(step)}`));
+  return steps.join("").replace(/^\./, "") || undefined;
+}
+
+/** Words and values that the job format reserves for abilities that this release lacks. */
+const RESERVED = new Set(["schedule", "window", "sides", "select", "filter", "cdc", "verify", "reconcile", "rows"]);
+
+const TYPE_NAMES: Record<string, Words> = {
+  string: words("text (put it in quotes)", "文本（请加引号）"),
+  int: words("a whole number", "整数"),
+  number: words("a number", "数字"),
+  array: words("a list", "列表"),
+  object: words("a set of keys and values", "键值对"),
+};
+
+/**
+ * Puts the most telling of a schema's issues into words. Of the input it repeats only keys and short
+ * words, since other values may be secrets. The issues must come from a parse with `reportInput`.
+ */
+export function explainIssue(issues: readonly Issue[], schema: z.ZodType, above: Path = []): ExplainedIssue {
+  // A misspelt key also shows as a missing one, and the misspelling is the cause.
+  const issue = issues.find(({ code }) => code === "unrecognized_keys") ?? (issues[0] as Issue);
+  const path = [...above, ...issue.path];
+  const field = fieldName(path) ?? "the job";
+  const fieldZh = fieldName(path) ?? "任务";
+  const invalid = words(`The value of ${field} is not valid.`, `${fieldZh} 的值无效。`);
+  if (issue.input === undefined && path.length > 0) {
+    return { path, message: words(`${field} is missing.`, `缺少 ${field}。`), hint: words("Add it.", "请补上。") };
+  }
+  switch (issue.code) {
+    case "invalid_union": {
+      const fitting = issue.errors.find((branch) =>
+        branch.some((it) => it.code !== "invalid_type" || it.path.length > 0),
+      );
+      return explainIssue(
+        fitting ?? issue.errors[0]?.map((it) => ({ ...it, input: issue.input }) as Issue) ?? [],
+        schema,
+        path,
+      );
+    }
+    case "unrecognized_keys":
+      return unknownKey(issue.keys[0] ?? "", path, keysAt(schema, path));
+    case "invalid_value": {
+      const given = String(issue.input);
+      const message = RESERVED.has(given)
+        ? words(`${field}: ${given} is not available in this release.`, `此版本尚不支持 ${field}: ${given}。`)
+        : invalid;
+      return { path, message, hint: suggest(given, issue.values.map(String)) };
+    }
+    case "invalid_type": {
+      const type = TYPE_NAMES[issue.expected] ?? words(issue.expected, issue.expected);
+      return { path, message: invalid, hint: words(`It must be ${type.en}.`, `它必须是${type.zh}。`) };
+    }
+    case "too_small":
+      return { path, message: invalid, hint: bound(issue.origin, words("at least", "至少"), issue.minimum) };
+    case "too_big":
+      return { path, message: invalid, hint: bound(issue.origin, words("at most", "至多"), issue.maximum) };
+    default:
+      return { path, message: invalid, hint: issue.message === "name" ? NAME_RULE : PLAIN_TEXT_RULE };
+  }
+}
+
+const NAME_RULE = words(
+  "Use no slash or control character, no space at either end, and no dot at the start.",
+  "不能含斜杠或控制字符，首尾不能是空格，也不能以点开头。",
+);
+const PLAIN_TEXT_RULE = words("Check its form, and remove any control character.", "请检查其格式，并去掉控制字符。");
+
+function bound(origin: string, limit: Words, value: number | bigint): Words {
+  if (origin === "string") return words(`Its length must be ${limit.en} ${value}.`, `长度${limit.zh}为 ${value}。`);
+  if (origin === "array") return words(`It must list ${limit.en} ${value}.`, `${limit.zh}要有 ${value} 项。`);
+  return words(`It must be ${limit.en} ${value}.`, `它${limit.zh}为 ${value}。`);
+}
+
+function unknownKey(key: string, parent: Path, known: string[]): ExplainedIssue {
+  if (!/^[\p{L}\p{N}_ .-]{1,60}$/u.test(key)) {
+    const hint = words(
+      'Write each line as "key: value", with a space after the colon.',
+      "每行请写成“key: value”，英文冒号后加空格。",
+    );
+    return { path: parent, message: words("A key is malformed.", "有一个键的格式不正确。"), hint };
+  }
+  const path = [...parent, key];
+  if (RESERVED.has(key) && key !== "verify" && key !== "rows") {
+    return {
+      path,
+      message: words(`"${key}" is not available in this release.`, `此版本尚不支持“${key}”。`),
+      hint: key === "filter" ? suggest("where", ["where"]) : words("Remove it.", "请删去它。"),
+    };
+  }
+  return { path, message: words(`Unknown key "${key}".`, `未知的键“${key}”。`), hint: suggest(key, known) };
+}
+
+function keysAt(schema: unknown, path: Path): string[] {
+  if (schema instanceof z.ZodOptional) return keysAt(schema.unwrap(), path);
+  if (schema instanceof z.ZodUnion) return schema.options.flatMap((option) => keysAt(option, path));
+  if (schema instanceof z.ZodArray) return keysAt(schema.element, path.slice(1));
+  if (!(schema instanceof z.ZodObject)) return [];
+  return path.length === 0 ? Object.keys(schema.shape) : keysAt(schema.shape[String(path[0])], path.slice(1));
+}
