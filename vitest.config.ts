@@ -1,6 +1,30 @@
 import { defineConfig } from "vitest/config";
 
+const sources = "{apps,packages}/*/src/**";
+const resolve = { conditions: ["driftless-source"] };
+const globalSetup = "packages/testkit/src/servers/global-setup.ts";
+
 export default defineConfig({
-  ssr: { resolve: { conditions: ["driftless-source"] } },
-  test: { include: ["{apps,packages}/*/src/**/*.test.ts"], testTimeout: 60_000, hookTimeout: 120_000 },
+  ssr: { resolve },
+  // The environment that runs `globalSetup`.
+  environments: { __vitest__: { resolve } },
+  test: {
+    testTimeout: 60_000,
+    hookTimeout: 180_000,
+    projects: [
+      {
+        extends: true,
+        test: {
+          name: "unit",
+          include: [`${sources}/*.test.ts`, "scripts/*.test.ts"],
+          exclude: ["**/*.{db,full}.test.ts"],
+        },
+      },
+      { extends: true, test: { name: "db", include: [`${sources}/*.db.test.ts`], globalSetup } },
+      {
+        extends: true,
+        test: { name: "full", include: [`{${sources},demo}/*.full.test.ts`], globalSetup, testTimeout: 300_000 },
+      },
+    ],
+  },
 });

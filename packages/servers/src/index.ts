@@ -1,1 +1,13 @@
-export {};
+export { type Account, isRoot, unprivilegedAccount } from "./account.ts";
+export { runCommand } from "./command.ts";
+export { setupError, systemErrorCode } from "./errors.ts";
+export { type MysqlOptions, startMysqlServer } from "./mysql.ts";
+export { freePort, LOOPBACK, probePort } from "./network.ts";
+export { generatePassword } from "./password.ts";
+export { type PostgresOptions, startPostgresServer } from "./postgres.ts";
+export type { MysqlFlavor } from "./programs/catalog.ts";
+export { findExecutables } from "./programs/installed.ts";
+export { type RedisOptions, startRedisServer } from "./redis.ts";
+export type { Server, ServerOptions } from "./server.ts";
+export { type Supervised, supervise } from "./supervise.ts";
+export type { TlsIdentity } from "./tls.ts";

@@ -1,0 +1,56 @@
+export type MysqlFlavor = "mysql-8.0" | "mysql-8.4" | "mysql-9" | "mariadb";
+
+/** A server program, and the ways to come by it. */
+export interface Wanted {
+  /** Its folder in the cache. */
+  id: string;
+  label: string;
+  /** The names that its executable goes by. */
+  executables: string[];
+  /** What an installed copy must print for `--version`. */
+  version: RegExp;
+  conda?: string[];
+  /** Debian packages to unpack into the cache, for a program that conda-forge lacks. */
+  debian?: string[];
+  /** What to tell a user to install instead. */
+  systemPackage: string;
+}
+
+/** A data folder can be opened only by the `major` version that made it. */
+export function postgresProgram(major?: string): Wanted {
+  return {
+    id: `postgresql-${major ?? 18}`,
+    label: `PostgreSQL ${major ?? ""}`.trim(),
+    executables: ["postgres"],
+    version: new RegExp(`\\(PostgreSQL\\) ${major ?? "(1[4-9]|[2-9]\\d)"}\\b`),
+    conda: [`postgresql=${major ?? 18}`],
+    systemPackage: major ? `postgresql-${major}` : "postgresql",
+  };
+}
+
+export const redisProgram: Wanted = {
+  id: "redis-8",
+  label: "Redis",
+  executables: ["redis-server", "valkey-server"],
+  version: /v=(6\.[2-9]|[7-9]|\d\d)/,
+  conda: ["redis-server=8"],
+  systemPackage: "redis-server",
+};
+
+/** With no flavor: MySQL 8.4 from conda-forge, else whichever MySQL or MariaDB is installed. */
+export function mysqlProgram(flavor?: MysqlFlavor): Wanted {
+  const executables = ["mysqld", "mariadbd"];
+  if (flavor === "mariadb") {
+    const debian = ["mariadb-server-core", "mariadb-client-core"];
+    return { id: flavor, label: "MariaDB", executables, version: /MariaDB/, debian, systemPackage: "mariadb-server" };
+  }
+  const release = flavor?.replace("mysql-", "") ?? "8.4";
+  return {
+    id: `mysql-${release}`,
+    label: flavor ? `MySQL ${release}` : "MySQL",
+    executables,
+    version: flavor ? new RegExp(`Ver ${release}\\.`) : /Ver ([89]|\d\d)\./,
+    conda: [`mysql-server=${release}`, `mysql-client=${release}`],
+    systemPackage: flavor ? "mysql-server" : "mysql-server or mariadb-server",
+  };
+}

@@ -1,0 +1,1 @@
+export { startSharedServers as setup } from "./shared-servers.ts";

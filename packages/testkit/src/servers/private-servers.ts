@@ -1,0 +1,91 @@
+import { mkdtemp, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import {
+  generatePassword,
+  type MysqlFlavor,
+  type Server,
+  type ServerOptions,
+  startMysqlServer,
+  startPostgresServer,
+  startRedisServer,
+  type TlsIdentity,
+} from "@driftless/servers";
+import { issueCertificate } from "./certificate.ts";
+import { createDatabase, type ServerAddress, type SqlServer } from "./database.ts";
+import type { Dialect } from "./session.ts";
+
+export interface TestServer extends ServerAddress {
+  /** Stops the server and starts it again, with the same port and data. */
+  restart(): Promise<void>;
+  /** Stops the server and removes its data. */
+  stop(): Promise<void>;
+}
+
+export type TestSqlServer = TestServer & SqlServer;
+
+interface SqlOptions {
+  tls?: boolean;
+  /** Keeps the stock settings, for measuring. Otherwise nothing waits for the disk. */
+  durable?: boolean;
+}
+
+type Start = (options: ServerOptions & { tls?: TlsIdentity }) => Promise<Server>;
+
+const QUICK_MYSQL = [
+  "--innodb-flush-log-at-trx-commit=0",
+  "--innodb-flush-method=nosync",
+  "--innodb-doublewrite=0",
+  "--sync-binlog=0",
+  "--max-connections=500",
+];
+const QUICK_POSTGRES = { fsync: "off", full_page_writes: "off", max_connections: "300" };
+
+export function startMysql(
+  options: SqlOptions & { flavor?: MysqlFlavor; args?: string[] } = {},
+): Promise<TestSqlServer> {
+  const args = [...(options.durable ? [] : QUICK_MYSQL), ...(options.args ?? [])];
+  return startSql("mysql", (base) => startMysqlServer({ ...base, flavor: options.flavor, args }), options);
+}
+
+export function startPostgres(
+  options: SqlOptions & { settings?: Record<string, string> } = {},
+): Promise<TestSqlServer> {
+  const settings = { ...(options.durable ? {} : QUICK_POSTGRES), ...options.settings };
+  return startSql("postgres", (base) => startPostgresServer({ ...base, settings }), options);
+}
+
+export function startRedis({ settings }: { settings?: Record<string, string> } = {}): Promise<TestServer> {
+  return startInTemporaryFolder((base) => startRedisServer({ ...base, settings }));
+}
+
+async function startSql(dialect: Dialect, start: Start, { tls }: SqlOptions): Promise<TestSqlServer> {
+  const server: TestSqlServer = {
+    ...(await startInTemporaryFolder(start, tls)),
+    createDatabase: (name) => createDatabase(dialect, server, name),
+  };
+  return server;
+}
+
+async function startInTemporaryFolder(start: Start, withTls = false): Promise<TestServer & { caPem?: string }> {
+  const folder = await mkdtemp(join(tmpdir(), "driftless-test-"));
+  const remove = (): Promise<void> => rm(folder, { recursive: true, force: true });
+  const tls = withTls ? await issueCertificate(folder) : undefined;
+  const options = { folder, tls, password: generatePassword(), temporary: true, report: console.error };
+  let running = await start(options).catch(async (error: unknown) => {
+    await remove();
+    throw error;
+  });
+  const { url, host, port, user, password, binDir } = running;
+  return {
+    ...{ url, host, port, user, password, binDir, caPem: tls?.caPem },
+    async restart(): Promise<void> {
+      await running.stop();
+      running = await start({ ...options, port });
+    },
+    async stop(): Promise<void> {
+      await running.stop();
+      await remove();
+    },
+  };
+}

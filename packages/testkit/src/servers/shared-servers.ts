@@ -1,0 +1,59 @@
+import { Redis } from "ioredis";
+import { createDatabase, type ServerAddress, type SqlServer, type TestDatabase } from "./database.ts";
+import { startMysql, startPostgres, startRedis } from "./private-servers.ts";
+import type { Dialect } from "./session.ts";
+
+type Addresses = Record<Dialect | "redis", ServerAddress>;
+
+/** Carries the addresses from the process that starts the servers to those that run the tests. */
+const VARIABLE = "DRIFTLESS_TEST_SERVERS";
+const REDIS_DATABASES = 2048;
+
+/** Starts the servers that a whole test run shares, unless they run already. Gives the function that stops them. */
+export async function startSharedServers(): Promise<() => Promise<void>> {
+  if (process.env[VARIABLE]) return async () => {};
+  // Zones that differ from UTC and from each other, so that every test would notice a shifted time.
+  const [mysql, postgres, redis] = await Promise.all([
+    startMysql({ args: ["--default-time-zone=+08:00"] }),
+    startPostgres({ settings: { timezone: "America/New_York" } }),
+    startRedis({ settings: { databases: String(REDIS_DATABASES) } }),
+  ]);
+  process.env[VARIABLE] = JSON.stringify({ mysql, postgres, redis } satisfies Addresses);
+  return async () => {
+    delete process.env[VARIABLE];
+    await Promise.all([mysql.stop(), postgres.stop(), redis.stop()]);
+  };
+}
+
+function addressOf(kind: keyof Addresses): ServerAddress {
+  const addresses = process.env[VARIABLE];
+  if (!addresses) throw new Error("No shared servers are running. Name the test file *.db.test.ts or *.full.test.ts.");
+  return (JSON.parse(addresses) as Addresses)[kind];
+}
+
+function sharedServer(dialect: Dialect): SqlServer {
+  const server: SqlServer = { ...addressOf(dialect), createDatabase: (name) => createDatabase(dialect, server, name) };
+  return server;
+}
+
+export function mysqlDatabase(): Promise<TestDatabase> {
+  return sharedServer("mysql").createDatabase();
+}
+
+export function postgresDatabase(): Promise<TestDatabase> {
+  return sharedServer("postgres").createDatabase();
+}
+
+/** An empty numbered database. Publish and subscribe cross databases, so name channels uniquely. */
+export async function redisUrl(): Promise<string> {
+  const { url } = addressOf("redis");
+  const redis = new Redis(url);
+  try {
+    const index = ((await redis.incr("databases-given")) % (REDIS_DATABASES - 1)) + 1;
+    await redis.select(index);
+    await redis.flushdb();
+    return `${url}/${index}`;
+  } finally {
+    redis.disconnect();
+  }
+}
