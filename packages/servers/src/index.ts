@@ -1,6 +1,7 @@
 export { type Account, isRoot, unprivilegedAccount } from "./account.ts";
 export { runCommand } from "./command.ts";
 export { setupError, systemErrorCode } from "./errors.ts";
+export { lockFolder } from "./folder-lock.ts";
 export { type MysqlOptions, startMysqlServer } from "./mysql.ts";
 export { freePort, LOOPBACK, probePort } from "./network.ts";
 export { generatePassword } from "./password.ts";

@@ -20,7 +20,7 @@ export interface ServerOptions {
   report?: (message: string) => void;
 }
 
-export interface Server extends Omit<Supervised, "pid"> {
+export interface Server extends Pick<Supervised, "exited" | "stop"> {
   /** The administrator's URL. */
   url: string;
   host: string;

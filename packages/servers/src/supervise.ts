@@ -1,4 +1,4 @@
-import { type SpawnOptions, spawn } from "node:child_process";
+import { type ChildProcess, type SpawnOptions, spawn } from "node:child_process";
 import { systemErrorCode } from "./errors.ts";
 import { guard } from "./watchdog.ts";
 
@@ -9,8 +9,7 @@ export interface SuperviseOptions extends SpawnOptions {
   temporaryFolder?: string;
 }
 
-export interface Supervised {
-  pid: number | undefined;
+export interface Supervised extends Pick<ChildProcess, "pid" | "stdout" | "stderr"> {
   /** Resolves, with how it ended, once the program is gone. Never rejects. */
   exited: Promise<string>;
   stop(): Promise<void>;
@@ -18,7 +17,10 @@ export interface Supervised {
 
 const STOP_GRACE_MS = 20_000;
 
-/** Starts a program that cannot outlive us. It has its own process group, so Ctrl-C reaches only us, and we choose the order of stopping. */
+/**
+ * Starts a program that cannot outlive us.
+ * It has its own process group, so Ctrl-C reaches only us, and we choose the order of stopping.
+ */
 export function supervise(program: string, args: string[], options: SuperviseOptions = {}): Supervised {
   const { stopSignal = "SIGTERM", temporaryFolder, ...spawnOptions } = options;
   const child = spawn(program, args, { ...spawnOptions, detached: true });
@@ -32,6 +34,8 @@ export function supervise(program: string, args: string[], options: SuperviseOpt
   });
   return {
     pid: child.pid,
+    stdout: child.stdout,
+    stderr: child.stderr,
     exited,
     async stop(): Promise<void> {
       child.kill(stopSignal);

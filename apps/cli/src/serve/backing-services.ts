@@ -1,0 +1,40 @@
+import { join } from "node:path";
+import { type Server, type ServerOptions, startPostgresServer, startRedisServer } from "@driftless/servers";
+import type { DataFolder } from "./data-folder.ts";
+import type { Lifetime } from "./lifetime.ts";
+import { report } from "./terminal.ts";
+
+/** What the web app and every worker need in their environment. */
+export type Backing = Record<"DATABASE_URL" | "REDIS_URL" | "DRIFTLESS_SECRET_KEY", string>;
+
+export interface OwnServer {
+  /** Names its folder and its password's file. */
+  name: string;
+  label: string;
+  start(options: ServerOptions): Promise<Server>;
+}
+
+const POSTGRES: OwnServer = { name: "postgres", label: "PostgreSQL", start: startPostgresServer };
+const REDIS: OwnServer = { name: "redis", label: "Redis", start: startRedisServer };
+
+/** Takes each from the environment, or else provides it from the data folder. */
+export async function provideBacking(folder: DataFolder, lifetime: Lifetime): Promise<Backing> {
+  const { DATABASE_URL, REDIS_URL, DRIFTLESS_SECRET_KEY } = process.env;
+  const backing: Backing = {
+    DATABASE_URL: DATABASE_URL || (await runOwnServer(POSTGRES, folder, lifetime)).url,
+    REDIS_URL: REDIS_URL || (await runOwnServer(REDIS, folder, lifetime)).url,
+    DRIFTLESS_SECRET_KEY: DRIFTLESS_SECRET_KEY || (await folder.secret("secret-key")),
+  };
+  // For starting more workers. What the environment gave us is not ours to write down.
+  const ours = Object.entries(backing).filter(([name]) => !process.env[name]);
+  await folder.writePrivate("worker.env", ours.map(([name, value]) => `export ${name}='${value}'\n`).join(""));
+  return backing;
+}
+
+export async function runOwnServer(server: OwnServer, folder: DataFolder, lifetime: Lifetime): Promise<Server> {
+  report(`Starting ${server.label}`);
+  const password = await folder.secret(`${server.name}-password`);
+  return lifetime.own<Server>(server.label, (previous) =>
+    server.start({ folder: join(folder.path, server.name), password, port: previous?.port, report }),
+  );
+}

@@ -1,0 +1,44 @@
+import { migrate } from "@driftless/control";
+import { LOOPBACK } from "@driftless/servers";
+import { checkAddress } from "./address.ts";
+import { provideAdministrator, type SignIn } from "./administrator.ts";
+import { checkWebIsBuilt, startWeb, startWorker, waitUntilHealthy } from "./apps.ts";
+import { provideBacking } from "./backing-services.ts";
+import { type DataFolder, openDataFolder } from "./data-folder.ts";
+import type { Lifetime } from "./lifetime.ts";
+import { report } from "./terminal.ts";
+
+export interface ServeOptions {
+  port?: number;
+  host?: string;
+  dataDir?: string;
+  /** Gives the administrator a new password. */
+  resetPassword?: boolean;
+}
+
+export interface Product {
+  /** The address for people. */
+  url: string;
+  localUrl: string;
+  signIn: SignIn;
+  folder: DataFolder;
+}
+
+/** Resolves once the API answers. */
+export async function startProduct(options: ServeOptions, lifetime: Lifetime): Promise<Product> {
+  const { port = 3000, host = LOOPBACK, dataDir = ".driftless/server", resetPassword = false } = options;
+  checkWebIsBuilt();
+  const address = await checkAddress(host, port);
+  const folder = await openDataFolder(dataDir);
+  lifetime.defer(folder.release);
+
+  const backing = await provideBacking(folder, lifetime);
+  await migrate(backing.DATABASE_URL);
+  const signIn = await provideAdministrator(backing, folder, resetPassword);
+
+  report("Starting the web app and a worker");
+  await lifetime.own("The worker", () => startWorker(backing));
+  const web = await lifetime.own("The web app", () => startWeb(address, backing));
+  await waitUntilHealthy(address, web);
+  return { url: process.env.DRIFTLESS_URL || address.localUrl, localUrl: address.localUrl, signIn, folder };
+}

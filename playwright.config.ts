@@ -1,0 +1,20 @@
+import { defineConfig } from "@playwright/test";
+import { machineBrowser } from "./e2e/support/browser.ts";
+
+export default defineConfig({
+  testDir: "e2e",
+  testMatch: "*.spec.ts",
+  // Each worker starts a whole product and two databases.
+  workers: 1,
+  timeout: 90_000,
+  expect: { timeout: 15_000 },
+  forbidOnly: Boolean(process.env.CI),
+  reporter: "list",
+  use: {
+    locale: "en-US",
+    viewport: { width: 1280, height: 900 },
+    screenshot: "only-on-failure",
+    trace: "retain-on-failure",
+    launchOptions: { executablePath: machineBrowser(), args: ["--disable-gpu", "--disable-quic"] },
+  },
+});
