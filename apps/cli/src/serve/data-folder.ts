@@ -8,6 +8,8 @@ export interface DataFolder {
   path: string;
   /** A random secret, made at first use and the same ever after. */
   secret(name: string): Promise<string>;
+  /** What `writePrivate` wrote under this name, if anything. */
+  readPrivate(name: string): Promise<{ path: string; text: string } | undefined>;
   /** Writes a file that only its owner can read, and gives its path. */
   writePrivate(name: string, text: string): Promise<string>;
   release(): Promise<void>;
@@ -46,11 +48,18 @@ export async function openDataFolder(relativePath: string): Promise<DataFolder> 
     return file;
   }
 
-  async function secret(name: string): Promise<string> {
+  async function readPrivate(name: string): ReturnType<DataFolder["readPrivate"]> {
     const file = join(secrets, name);
-    if (!existsSync(file)) await writePrivate(name, `${generatePassword(32)}\n`);
-    return (await readFile(file, "utf8")).trim();
+    return existsSync(file) ? { path: file, text: (await readFile(file, "utf8")).trim() } : undefined;
   }
 
-  return { path, secret, writePrivate, release };
+  async function secret(name: string): Promise<string> {
+    const kept = await readPrivate(name);
+    if (kept) return kept.text;
+    const made = generatePassword(32);
+    await writePrivate(name, `${made}\n`);
+    return made;
+  }
+
+  return { path, secret, readPrivate, writePrivate, release };
 }

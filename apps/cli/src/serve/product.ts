@@ -1,9 +1,9 @@
-import { migrate } from "@driftless/control";
 import { LOOPBACK } from "@driftless/servers";
 import { checkAddress } from "./address.ts";
-import { provideAdministrator, type SignIn } from "./administrator.ts";
+import type { SignIn } from "./administrator.ts";
 import { checkWebIsBuilt, startWeb, startWorker, waitUntilHealthy } from "./apps.ts";
 import { provideBacking } from "./backing-services.ts";
+import { prepareControlPlane } from "./control-plane.ts";
 import { type DataFolder, openDataFolder } from "./data-folder.ts";
 import type { Lifetime } from "./lifetime.ts";
 import { report } from "./terminal.ts";
@@ -33,8 +33,7 @@ export async function startProduct(options: ServeOptions, lifetime: Lifetime): P
   lifetime.defer(folder.release);
 
   const backing = await provideBacking(folder, lifetime);
-  await migrate(backing.DATABASE_URL);
-  const signIn = await provideAdministrator(backing, folder, resetPassword);
+  const signIn = await prepareControlPlane(backing, folder, resetPassword);
 
   report("Starting the web app and a worker");
   await lifetime.own("The worker", () => startWorker(backing));

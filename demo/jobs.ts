@@ -1,0 +1,43 @@
+import type { Job } from "@driftless/spec";
+
+export const SHOP = "shop";
+export const WAREHOUSE = "warehouse";
+
+const shopToWarehouse = { kind: "batch", source: SHOP, target: WAREHOUSE } as const;
+
+/** Each replaces or updates what it wrote before, so the demo can be run again. */
+export const JOBS: Job[] = [
+  {
+    name: "shop-to-warehouse",
+    ...shopToWarehouse,
+    write: "overwrite",
+    // Held back, so that there is progress to watch.
+    speed: { channels: 4, chunkRows: 25_000, rowsPerSecond: 50_000 },
+  },
+  {
+    name: "refunds-for-finance",
+    ...shopToWarehouse,
+    tables: [
+      {
+        from: "orders",
+        to: "finance_refunds",
+        columns: ["id", "customer_id", { from: "total", to: "amount" }, "placed_at"],
+        where: "status = 'refunded'",
+      },
+    ],
+    write: "upsert",
+  },
+  {
+    name: "customers-to-crm",
+    ...shopToWarehouse,
+    tables: [
+      {
+        from: "customers",
+        to: "crm_contacts",
+        columns: ["id", { from: "name", to: "full_name" }, "email", "phone", "city", "postal_code", "loyalty_points"],
+      },
+    ],
+    write: "upsert",
+    dirty: { maxRows: 100 },
+  },
+];

@@ -1,0 +1,67 @@
+import { parseArgs } from "node:util";
+import { generatePassword } from "@driftless/servers";
+import { DriftlessError, isDriftlessError, type Job, type RunBrief } from "@driftless/spec";
+import { PASSWORD_FILE } from "../apps/cli/src/serve/administrator.ts";
+import { type Lifetime, runUntilStopped } from "../apps/cli/src/serve/lifetime.ts";
+import { type ServeOptions, startProduct } from "../apps/cli/src/serve/product.ts";
+import { announce } from "../apps/cli/src/serve/serve.ts";
+import { report } from "../apps/cli/src/serve/terminal.ts";
+import { type Api, restApi, runJob } from "./api.ts";
+import { JOBS, SHOP, WAREHOUSE } from "./jobs.ts";
+import { startSample } from "./sample.ts";
+
+async function startDemo(options: ServeOptions, lifetime: Lifetime): Promise<void> {
+  process.env.DRIFTLESS_ADMIN_TOKEN ||= generatePassword(32);
+  const product = await startProduct(options, lifetime);
+  const { shopUrl, warehouseUrl } = await startSample(product.folder, lifetime);
+  const api = restApi(product.localUrl, process.env.DRIFTLESS_ADMIN_TOKEN);
+  // Saved at each start, because the ports change.
+  await api("PUT", `/connections/${SHOP}`, { url: shopUrl });
+  await api("PUT", `/connections/${WAREHOUSE}`, { url: warehouseUrl });
+  for (const job of JOBS) await runAndReport(api, job);
+
+  const variables = `export SHOP_URL='${shopUrl}'\nexport WAREHOUSE_URL='${warehouseUrl}'\n`;
+  // Unlike a real server, the demo shows its generated password at every start.
+  const passwordText = (await product.folder.readPrivate(PASSWORD_FILE))?.text ?? product.signIn.passwordText;
+  announce({ ...product, signIn: { ...product.signIn, passwordText } }, [
+    ["Sample URLs", await product.folder.writePrivate("sample.env", variables)],
+  ]);
+}
+
+async function runAndReport(api: Api, job: Job): Promise<void> {
+  const count = (rows: number): string => rows.toLocaleString("en");
+  const showProgress = ({ rowsWritten }: RunBrief): void => {
+    if (process.stderr.isTTY) process.stderr.write(`  ${count(rowsWritten)} rows\r`);
+  };
+  report(`Running the job ${job.name}`);
+  const run = await runJob(api, job, showProgress);
+  if (run.error) throw new DriftlessError(run.error);
+  report(`  ${run.state}: ${count(run.rowsWritten)} rows written, ${count(run.rowsDirty)} dirty`);
+}
+
+function readOptions(): ServeOptions {
+  const text = { type: "string" } as const;
+  try {
+    const { values } = parseArgs({
+      options: { port: text, host: text, "data-dir": text, "reset-password": { type: "boolean" } },
+    });
+    return {
+      port: values.port === undefined ? undefined : Number(values.port),
+      host: values.host,
+      dataDir: values["data-dir"] ?? ".driftless/demo",
+      resetPassword: values["reset-password"],
+    };
+  } catch (error) {
+    report(`${(error as Error).message}. The options are --port, --host, --data-dir and --reset-password.`);
+    process.exit(2);
+  }
+}
+
+try {
+  const options = readOptions();
+  await runUntilStopped((lifetime) => startDemo(options, lifetime));
+} catch (error) {
+  if (!isDriftlessError(error)) throw error;
+  report(`${error.message} ${error.problem.hint ?? ""}`);
+  process.exit(1);
+}

@@ -1,0 +1,60 @@
+import { readFile } from "node:fs/promises";
+import { type Server, startMysqlServer, startPostgresServer } from "@driftless/servers";
+import mysql from "mysql2/promise";
+import pg from "pg";
+import { runOwnServer } from "../apps/cli/src/serve/backing-services.ts";
+import type { DataFolder } from "../apps/cli/src/serve/data-folder.ts";
+import type { Lifetime } from "../apps/cli/src/serve/lifetime.ts";
+import { report } from "../apps/cli/src/serve/terminal.ts";
+
+export interface Sample {
+  shopUrl: string;
+  warehouseUrl: string;
+}
+
+const SHOP = { name: "shop", label: "MySQL (the shop)", start: startMysqlServer };
+const WAREHOUSE = { name: "warehouse", label: "PostgreSQL (the warehouse)", start: startPostgresServer };
+
+/** Starts the two databases that the jobs move rows between. What a user changed in them stays. */
+export async function startSample(folder: DataFolder, lifetime: Lifetime): Promise<Sample> {
+  const shopUrl = await fillShop(await runOwnServer(SHOP, folder, lifetime));
+  const warehouseUrl = await prepareWarehouse(await runOwnServer(WAREHOUSE, folder, lifetime));
+  return { shopUrl, warehouseUrl };
+}
+
+function script(name: string): Promise<string> {
+  return readFile(new URL(name, import.meta.url), "utf8");
+}
+
+async function fillShop({ url, host, port, user, password }: Server): Promise<string> {
+  // Taking the server's key on trust is safe here: it is our own, on loopback.
+  const options = { multipleStatements: true, charset: "utf8mb4", allowPublicKeyRetrieval: true };
+  const connection = await mysql.createConnection({ host, port, user, password, ...options });
+  try {
+    const [finished] = await connection.query<mysql.RowDataPacket[]>(
+      "SELECT 1 FROM information_schema.views WHERE table_schema = 'shop' AND table_name = 'monthly_sales'",
+    );
+    if (finished.length === 0) {
+      report("Filling the shop with half a million rows (first time only)");
+      await connection.query(await script("shop.sql"));
+    }
+  } finally {
+    connection.destroy();
+  }
+  return new URL("/shop", url).href;
+}
+
+async function prepareWarehouse({ url }: Server): Promise<string> {
+  const warehouseUrl = new URL("/warehouse", url).href;
+  const existing = await queryPostgres(url, "SELECT FROM pg_database WHERE datname = 'warehouse'");
+  if (!existing.rowCount) await queryPostgres(url, "CREATE DATABASE warehouse");
+  await queryPostgres(warehouseUrl, await script("warehouse.sql"));
+  return warehouseUrl;
+}
+
+async function queryPostgres(url: string, sql: string): Promise<pg.QueryResult> {
+  const client = new pg.Client(url);
+  // A broken connection also fails the query, which is where it is reported.
+  await client.on("error", () => {}).connect();
+  return client.query(sql).finally(() => client.end());
+}
