@@ -1,1 +1,12 @@
-export {};
+export type { Credentials } from "./auth/accounts.ts";
+export { actorOf, type Principal } from "./auth/auth.ts";
+export type { Preconditions } from "./jobs/preconditions.ts";
+export { REFUSAL_CODES } from "./lifecycle.ts";
+export { type Control, type ControlOptions, openControl } from "./open-control.ts";
+export { invalidSetting, type Settings, settingsFromEnv } from "./settings.ts";
+export { migrate } from "./store/migrate.ts";
+export { isLeaseLost, LEASE_MS, type Lease } from "./tasks/lease.ts";
+export { DEFAULT_POOL, type Ticket } from "./tasks/queue.ts";
+export type { Report } from "./tasks/reports.ts";
+export type { Outcome } from "./tasks/settle.ts";
+export type { Assignment, Tasks } from "./tasks/tasks.ts";

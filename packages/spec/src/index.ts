@@ -1,3 +1,4 @@
+export * from "./api/requests.ts";
 export * from "./api/resources.ts";
 export * from "./connector.ts";
 export * from "./dirty.ts";

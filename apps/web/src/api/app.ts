@@ -1,0 +1,75 @@
+import type { Control } from "@driftless/control";
+import { isDriftlessError, problem, words } from "@driftless/spec";
+import { OpenAPIHono } from "@hono/zod-openapi";
+import { Hono } from "hono";
+import type { Api, ApiEnv } from "./describe.ts";
+import { invalidRequest, readBytes } from "./input.ts";
+import { DATABASE_DOWN, errorResponse, problemResponse } from "./problems.ts";
+import { accountRoutes } from "./routes/account.ts";
+import { connectionRoutes } from "./routes/connections.ts";
+import { jobRoutes } from "./routes/jobs.ts";
+import { openRoutes } from "./routes/open.ts";
+import { probeRoutes } from "./routes/probes.ts";
+import { recordRoutes } from "./routes/records.ts";
+import { runRoutes } from "./routes/runs.ts";
+
+/** Everything under /api. */
+export function createApp(control: Control): Hono {
+  const app = new Hono();
+  app.use(async (c, next) => {
+    await next();
+    c.header("Cache-Control", "no-store");
+  });
+  app.get("/api/auth/*", (c) => control.auth.handle(c.req.raw));
+  app.post("/api/auth/*", async ({ req: { raw } }) =>
+    control.auth.handle(new Request(raw.url, { method: raw.method, headers: raw.headers, body: await readBytes(raw) })),
+  );
+  app.route("/api/v1", version1(control));
+  app.notFound((c) => unrouted(app, c.req.method, c.req.path));
+  app.onError(async (error) => {
+    if (!isDriftlessError(error) && !(await control.health()).database) return problemResponse(DATABASE_DOWN);
+    return errorResponse(error);
+  });
+  return app;
+}
+
+function version1(control: Control): Api {
+  const api = new OpenAPIHono<ApiEnv>({
+    defaultHook: (result, c) => {
+      if (result.success) return;
+      const given: Record<string, string> = { ...c.req.query(), ...c.req.param() };
+      throw invalidRequest(
+        result.error.issues.map((issue) => ({ ...issue, input: given[String(issue.path[0])] }) as typeof issue),
+      );
+    },
+  });
+  openRoutes(api, control);
+  // Whatever is added below this line needs a caller.
+  api.use(async (c, next) => {
+    c.set("caller", await control.auth.authenticate(c.req.raw));
+    await next();
+  });
+  for (const add of [accountRoutes, probeRoutes, connectionRoutes, jobRoutes, runRoutes, recordRoutes])
+    add(api, control);
+  return api;
+}
+
+function unrouted(app: Hono, method: string, path: string): Response {
+  const allowed = ["GET", "POST", "PUT", "DELETE"].filter((candidate) =>
+    app.router.match(candidate, path)[0].some(([[, route]]) => route.method === candidate),
+  );
+  if (allowed.length === 0) {
+    return problemResponse(
+      problem({
+        code: "route-not-found",
+        side: "job",
+        message: words("The API has no such path.", "API 没有这个路径。"),
+        hint: words("/api/v1/openapi.json lists them all.", "全部路径见 /api/v1/openapi.json。"),
+      }),
+    );
+  }
+  const list = allowed.join(", ");
+  const message = words(`This path does not take ${method}.`, `该路径不接受 ${method}。`);
+  const hint = words(`Use one of: ${list}.`, `可用的方法：${list}。`);
+  return problemResponse(problem({ code: "method-not-allowed", side: "job", message, hint }), { Allow: list });
+}

@@ -1,0 +1,100 @@
+import {
+  API_LIMITS,
+  DriftlessError,
+  explainIssue,
+  fieldName,
+  type Job,
+  nameSchema,
+  parseJobText,
+  type Words,
+  words,
+} from "@driftless/spec";
+import { z } from "zod";
+
+type Issue = z.core.$ZodIssue;
+
+function malformed(message: Words, hint: Words): DriftlessError {
+  return new DriftlessError({ code: "request-malformed", side: "job", message, hint });
+}
+
+function tooLarge(): DriftlessError {
+  return new DriftlessError({
+    code: "body-too-large",
+    side: "job",
+    message: words("The request's body is larger than 1 MiB.", "请求体超过 1 MiB。"),
+    hint: words("Send less. A job can name its tables by a pattern.", "请减少内容。任务可以用通配符指定表。"),
+  });
+}
+
+/** Counts what arrives, since the stated length may be missing. */
+export async function readBytes({ body }: Request): Promise<Buffer<ArrayBuffer>> {
+  const chunks: Uint8Array[] = [];
+  const reader = body?.getReader();
+  let size = 0;
+  for (let next = await reader?.read(); next?.value; next = await reader?.read()) {
+    size += next.value.length;
+    if (size > API_LIMITS.bodyBytes) throw tooLarge();
+    chunks.push(next.value);
+  }
+  return Buffer.concat(chunks);
+}
+
+/** The Content-Type is not looked at, because curl's default is wrong for every body that we take. */
+async function readText(request: Request): Promise<string> {
+  const bytes = await readBytes(request);
+  try {
+    return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
+  } catch {
+    throw malformed(
+      words("The body is not UTF-8 text.", "请求体不是 UTF-8 文本。"),
+      words("Save it as UTF-8.", "请以 UTF-8 编码保存。"),
+    );
+  }
+}
+
+export async function readJob(request: Request): Promise<Job> {
+  return parseJobText(await readText(request));
+}
+
+export async function readJson<Value>(request: Request, schema: z.ZodType<Value>): Promise<Value> {
+  const value = parseOrUndefined(await readText(request));
+  if (typeof value !== "object" || value === null || Array.isArray(value)) {
+    throw malformed(
+      words("The body is not a JSON object.", "请求体不是 JSON 对象。"),
+      words("Check its brackets, quotes and commas.", "请检查其中的括号、引号和逗号。"),
+    );
+  }
+  return check(schema, value);
+}
+
+/** The parser's own message quotes the text, which may hold a password. */
+function parseOrUndefined(json: string): unknown {
+  try {
+    return JSON.parse(json);
+  } catch {
+    return undefined;
+  }
+}
+
+export function checkName(name: string): string {
+  return check(z.object({ name: nameSchema }), { name }).name;
+}
+
+function check<Value>(schema: z.ZodType<Value>, value: object): Value {
+  const result = schema.safeParse(value, { reportInput: true });
+  if (result.success) return result.data;
+  throw invalidRequest(result.error.issues.map(likeliestBranchFirst), schema);
+}
+
+/** Of a union's shapes, the caller most likely meant the one that knows all the keys given. */
+function likeliestBranchFirst(issue: Issue): Issue {
+  if (issue.code !== "invalid_union") return issue;
+  const strangers = (branch: Issue[]): number =>
+    branch.flatMap((it) => (it.code === "unrecognized_keys" ? it.keys : [])).length;
+  return { ...issue, errors: issue.errors.toSorted((a, b) => strangers(a) - strangers(b)) } as Issue;
+}
+
+export function invalidRequest(issues: readonly Issue[], schema: z.ZodType = z.unknown()): DriftlessError {
+  const { path, ...explained } = explainIssue(issues, schema);
+  return new DriftlessError({ code: "request-invalid", side: "job", field: fieldName(path), ...explained });
+}

@@ -1,0 +1,33 @@
+import type { Control } from "@driftless/control";
+import { healthSchema } from "@driftless/spec";
+import { type Api, reply } from "../describe.ts";
+
+/** The routes that need no token. */
+export function openRoutes(api: Api, control: Control): void {
+  api.openapi(
+    {
+      method: "get",
+      path: "/health",
+      operationId: "getHealth",
+      summary: "Whether PostgreSQL and Redis answer",
+      security: [],
+      responses: { 200: reply(healthSchema, "PostgreSQL answers"), 503: reply(healthSchema, "It does not") },
+    },
+    async (c) => {
+      const health = await control.health();
+      return health.database ? c.json(health, 200) : c.json(health, 503);
+    },
+  );
+
+  api.openAPIRegistry.registerComponent("securitySchemes", "token", { type: "http", scheme: "bearer" });
+  let document: object | undefined;
+  api.get("/openapi.json", (c) => {
+    document ??= api.getOpenAPI31Document({
+      openapi: "3.1.0",
+      info: { title: "Driftless", version: "1", license: { name: "Apache-2.0" } },
+      servers: [{ url: "/api/v1" }],
+      security: [{ token: [] }],
+    });
+    return c.json(document);
+  });
+}

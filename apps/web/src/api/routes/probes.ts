@@ -1,0 +1,62 @@
+import type { Control } from "@driftless/control";
+import {
+  API_LIMITS,
+  connectionTestSchema,
+  jobSchema,
+  preflightReportSchema,
+  serverInfoSchema,
+  tableListingSchema,
+  tablesRequestSchema,
+} from "@driftless/spec";
+import { z } from "zod";
+import { type Api, body, itemsOf, JSON_OR_YAML, PROBLEMS, reply } from "../describe.ts";
+import { readJob, readJson } from "../input.ts";
+
+const preflightQuery = z.object({
+  sampleRows: z.coerce
+    .number()
+    .int()
+    .min(0)
+    .max(API_LIMITS.sampleRows)
+    .optional()
+    .describe("Source rows to show for each table"),
+});
+
+/** The routes that connect to a source or a target. None writes anything. */
+export function probeRoutes(api: Api, { probes }: Control): void {
+  api.openapi(
+    {
+      method: "post",
+      path: "/connections/test",
+      operationId: "testConnection",
+      summary: "Try a connection, saved or not",
+      request: { body: body(connectionTestSchema) },
+      responses: { 200: reply(serverInfoSchema, "It works"), ...PROBLEMS },
+    },
+    async (c) => c.json(await probes.testConnection(await readJson(c.req.raw, connectionTestSchema)), 200),
+  );
+
+  api.openapi(
+    {
+      method: "post",
+      path: "/tables",
+      operationId: "listTables",
+      summary: "List a source's tables and views",
+      request: { body: body(tablesRequestSchema) },
+      responses: { 200: reply(itemsOf(tableListingSchema), "All of them"), ...PROBLEMS },
+    },
+    async (c) => c.json({ items: await probes.listTables(await readJson(c.req.raw, tablesRequestSchema)) }, 200),
+  );
+
+  api.openapi(
+    {
+      method: "post",
+      path: "/preflight",
+      operationId: "preflightJob",
+      summary: "Check a job against its source and target",
+      request: { query: preflightQuery, body: body(jobSchema, JSON_OR_YAML) },
+      responses: { 200: reply(preflightReportSchema, "The checks, passed or not"), ...PROBLEMS },
+    },
+    async (c) => c.json(await probes.preflight(await readJob(c.req.raw), c.req.valid("query").sampleRows), 200),
+  );
+}

@@ -1,0 +1,73 @@
+import { actorOf, type Control } from "@driftless/control";
+import { pageOf, pageQuerySchema, runBriefSchema, runResourceSchema } from "@driftless/spec";
+import { type Api, idParameter, nameParameter, PROBLEMS, reply } from "../describe.ts";
+
+export function runRoutes(api: Api, { runs }: Control): void {
+  api.openapi(
+    {
+      method: "post",
+      path: "/jobs/{name}/runs",
+      operationId: "startRun",
+      summary: "Start a run",
+      description: "409 while the job is a draft, or has a run that is queued or running.",
+      request: { params: nameParameter },
+      responses: { 202: reply(runResourceSchema, "Queued"), ...PROBLEMS },
+    },
+    async (c) => {
+      const run = await runs.start(c.req.valid("param").name, actorOf(c.var.caller));
+      return c.json(run, 202, { Location: `/api/v1/runs/${run.id}` });
+    },
+  );
+
+  api.openapi(
+    {
+      method: "get",
+      path: "/jobs/{name}/runs",
+      operationId: "listRuns",
+      summary: "List a job's runs",
+      request: { params: nameParameter, query: pageQuerySchema },
+      responses: { 200: reply(pageOf(runBriefSchema), "Newest first"), ...PROBLEMS },
+    },
+    async (c) => c.json(await runs.list(c.req.valid("param").name, c.req.valid("query")), 200),
+  );
+
+  api.openapi(
+    {
+      method: "get",
+      path: "/runs/{id}",
+      operationId: "getRun",
+      summary: "Read a run, with its progress",
+      request: { params: idParameter },
+      responses: { 200: reply(runResourceSchema, "The run"), ...PROBLEMS },
+    },
+    async (c) => c.json(await runs.get(c.req.valid("param").id), 200),
+  );
+
+  api.openapi(
+    {
+      method: "post",
+      path: "/runs/{id}/cancel",
+      operationId: "cancelRun",
+      summary: "Cancel a queued or running run",
+      request: { params: idParameter },
+      responses: {
+        202: reply(runResourceSchema, "Cancelled if it was queued, and otherwise about to be"),
+        ...PROBLEMS,
+      },
+    },
+    async (c) => c.json(await runs.cancel(c.req.valid("param").id, actorOf(c.var.caller)), 202),
+  );
+
+  api.openapi(
+    {
+      method: "post",
+      path: "/runs/{id}/resume",
+      operationId: "resumeRun",
+      summary: "Go on with a job's latest run, if it failed or was cancelled",
+      description: "The run keeps its id and its finished chunks, and takes the job's current version.",
+      request: { params: idParameter },
+      responses: { 202: reply(runResourceSchema, "Queued again"), ...PROBLEMS },
+    },
+    async (c) => c.json(await runs.resume(c.req.valid("param").id, actorOf(c.var.caller)), 202),
+  );
+}

@@ -1,0 +1,59 @@
+// The process in which one task runs. It imports only types from the control package, to stay small.
+import { connectors } from "@driftless/connectors";
+import type { Assignment } from "@driftless/control";
+import { runBatch } from "@driftless/engine";
+import { EXIT_LEASE_LAPSED, type ToChild } from "../messages.ts";
+import { ParentDirtyStore, tellParent } from "./parent-link.ts";
+
+const stopping = new AbortController();
+const dirty = new ParentDirtyStore();
+let lapse: NodeJS.Timeout | undefined;
+let renewals = 0;
+
+/** Without renewals the parent is frozen or cut off, and the task is about to be given to another worker. */
+function endWithLease(leaseMs: number): void {
+  lapse = setTimeout(() => {
+    // If it was this process that stalled, renewals are waiting in the pipe: timers run before it is read.
+    const heard = renewals;
+    setImmediate(() => renewals === heard && process.exit(EXIT_LEASE_LAPSED));
+  }, leaseMs);
+}
+
+async function run({ job, source, target, runId, continuing }: Assignment): Promise<void> {
+  let sent = Promise.resolve();
+  await runBatch(
+    { job, source, target, connectors },
+    {
+      runId,
+      continuing,
+      dirty,
+      signal: stopping.signal,
+      emit(event): void {
+        sent = tellParent({ type: "event", event });
+      },
+    },
+  );
+  await sent;
+  process.exit(0);
+}
+
+process.title = "driftless-task";
+process.on("disconnect", () => process.exit(1));
+// Ctrl-C and some supervisors signal the whole process group. The parent then hands the run back.
+for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => stopping.abort());
+process.on("message", (message: ToChild) => {
+  switch (message.type) {
+    case "start":
+      endWithLease(message.leaseMs);
+      return void run(message.assignment);
+    case "renewed":
+      renewals++;
+      lapse?.refresh();
+      return void tellParent({ type: "alive" });
+    case "stop":
+      return stopping.abort();
+    case "dirty-done":
+      return dirty.answered(message.call, message.problem);
+  }
+});
+void tellParent({ type: "ready" });

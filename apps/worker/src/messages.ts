@@ -1,0 +1,26 @@
+import type { Assignment } from "@driftless/control";
+import type { DirtyStore } from "@driftless/engine";
+import type { Problem, RunEvent } from "@driftless/spec";
+
+export type DirtyCall =
+  { method: "add"; args: Parameters<DirtyStore["add"]> } | { method: "clear"; args: Parameters<DirtyStore["clear"]> };
+
+/**
+ * What a worker and a task's process say to each other. The worker does all the writing to the control plane, so the
+ * process needs neither its libraries nor its keys.
+ */
+export type ToChild =
+  | { type: "start"; assignment: Assignment; leaseMs: number }
+  /** The lease was extended. A process that does not hear this for `leaseMs` ends itself. */
+  | { type: "renewed" }
+  | { type: "stop" }
+  | { type: "dirty-done"; call: number; problem?: Problem };
+
+export type FromChild =
+  /** It is loaded, and listening. */
+  | { type: "ready" }
+  | { type: "alive" }
+  | { type: "event"; event: RunEvent }
+  | ({ type: "dirty"; call: number } & DirtyCall);
+
+export const EXIT_LEASE_LAPSED = 75;

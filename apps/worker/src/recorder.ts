@@ -1,0 +1,95 @@
+import { isLeaseLost, type Lease, type Report, type Tasks } from "@driftless/control";
+import { type Problem, problem, type RunEvent, toProblem, words } from "@driftless/spec";
+import type { DirtyCall } from "./messages.ts";
+import type { Warn } from "./output.ts";
+
+/** Samples thin out as a run ages, so that a run of days keeps a few thousand. */
+const SAMPLES_PER_AGE = 600;
+
+const DIRTY_NOT_KEPT = problem({
+  code: "dirty-rows-not-kept",
+  side: "us",
+  retryable: true,
+  message: words(
+    "Dirty rows could not be saved in Driftless's own database.",
+    "无法将脏数据保存到 Driftless 自己的数据库。",
+  ),
+  hint: words(
+    "Check that it is running and has room, then resume the run.",
+    "请确认它正在运行且空间充足，然后继续该运行。",
+  ),
+});
+
+/**
+ * Writes what one task reports to the control plane. Events are gathered between flushes, and writes go one at a
+ * time, so that no task can take the connections that leases are renewed over.
+ */
+export class Recorder {
+  readonly #tasks: Tasks;
+  readonly #lease: Lease;
+  readonly #warn: Warn;
+  readonly #startedAt = Date.now();
+  #pending: Report | undefined;
+  #sampledAt = 0;
+  #writes: Promise<unknown> = Promise.resolve();
+
+  constructor(tasks: Tasks, lease: Lease, warn: Warn) {
+    this.#tasks = tasks;
+    this.#lease = lease;
+    this.#warn = warn;
+  }
+
+  event(event: RunEvent): void {
+    const at = new Date();
+    this.#pending ??= { logs: [] };
+    if (event.event === "log") this.#pending.logs.push({ ...event, at });
+    if (event.event === "phase") this.#pending.phase = event.phase;
+    if (event.event !== "progress") return;
+    const { event: _, ...progress } = event;
+    this.#pending.progress = progress;
+    if (at.getTime() - this.#sampledAt >= (at.getTime() - this.#startedAt) / SAMPLES_PER_AGE) {
+      this.#sampledAt = at.getTime();
+      this.#pending.sample = { at, rowsPerSecond: progress.rowsPerSecond, bytesPerSecond: progress.bytesPerSecond };
+    }
+  }
+
+  dirty(call: DirtyCall): Promise<Problem | undefined> {
+    const store = this.#tasks.dirtyStore(this.#lease);
+    return this.#inTurn(async () => {
+      try {
+        await (call.method === "add" ? store.add(...call.args) : store.clear(...call.args));
+        return undefined;
+      } catch (error) {
+        if (isLeaseLost(error)) return toProblem(error);
+        this.#warn(error);
+        return DIRTY_NOT_KEPT;
+      }
+    });
+  }
+
+  /** Never rejects: what could not be written waits for the next flush. */
+  flush(): Promise<void> {
+    return this.#inTurn(async () => {
+      const report = this.#pending;
+      this.#pending = undefined;
+      if (!report) return;
+      try {
+        await this.#tasks.report(this.#lease, report);
+      } catch (error) {
+        if (isLeaseLost(error)) return;
+        this.#warn(error);
+        this.#putBack(report);
+      }
+    });
+  }
+
+  #putBack(report: Report): void {
+    this.#pending = { ...report, ...this.#pending, logs: [...report.logs, ...(this.#pending?.logs ?? [])] };
+  }
+
+  #inTurn<Result>(write: () => Promise<Result>): Promise<Result> {
+    const result = this.#writes.then(write);
+    this.#writes = result;
+    return result;
+  }
+}

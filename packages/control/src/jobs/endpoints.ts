@@ -1,0 +1,105 @@
+import {
+  type ConnectionInput,
+  checkEndpoint,
+  DriftlessError,
+  descriptorOf,
+  type Endpoint,
+  formatEndpoint,
+  isUrl,
+  type Job,
+  parseEndpoint,
+  redactEndpoint,
+  suggest,
+  words,
+} from "@driftless/spec";
+import { refuseEnvReferences } from "../secrets/env-references.ts";
+import { keepSecrets } from "../secrets/keep-secrets.ts";
+import type { Reader } from "../store/store.ts";
+import { searchable } from "../store/text.ts";
+
+export const ENDS = ["source", "target"] as const;
+export type End = (typeof ENDS)[number];
+
+/** The ends that a job gives as URLs, with their secrets. */
+export type InlineEndpoints = Partial<Record<End, Endpoint>>;
+
+export interface JobWithEndpoints extends Record<End, Endpoint> {
+  /** With *** for the secrets in its URLs. */
+  job: Job;
+}
+
+/** Checks a connection as a caller gave it, and fills each `***` from the saved one. */
+export function readEndpoint(
+  { descriptors }: Reader,
+  input: ConnectionInput,
+  field: string,
+  loadSaved: () => Endpoint | undefined,
+): Endpoint {
+  for (const text of "url" in input ? [input.url] : Object.values(input.options)) refuseEnvReferences(text, [field]);
+  const given =
+    "url" in input ? parseEndpoint(input.url, descriptors, field) : checkEndpoint(input, descriptors, field);
+  return keepSecrets(given, loadSaved, descriptorOf(given.connector, descriptors), field);
+}
+
+export function readInlineEndpoint(reader: Reader, url: string, end: End, savedSealed: string | undefined): Endpoint {
+  return readEndpoint(reader, { url }, end, () =>
+    savedSealed === undefined ? undefined : reader.vault.open<InlineEndpoints>(savedSealed)[end],
+  );
+}
+
+/** Parts a job into what may be shown and what must be sealed. `savedSealed` is from the version that it follows. */
+export function splitSecrets(
+  reader: Reader,
+  job: Job,
+  savedSealed: string | undefined,
+): { shown: Job; inline: InlineEndpoints } {
+  refuseEnvReferences(job);
+  const shown = { ...job };
+  const inline: InlineEndpoints = {};
+  for (const end of ENDS.filter((it) => isUrl(job[it]))) {
+    const endpoint = readInlineEndpoint(reader, job[end], end, savedSealed);
+    const descriptor = descriptorOf(endpoint.connector, reader.descriptors);
+    inline[end] = endpoint;
+    shown[end] = formatEndpoint(redactEndpoint(endpoint, descriptor), descriptor);
+  }
+  return { shown, inline };
+}
+
+export async function resolveEnds(reader: Reader, job: Job, inline: InlineEndpoints): Promise<JobWithEndpoints> {
+  return {
+    job,
+    source: inline.source ?? (await namedEndpoint(reader, job.source, "source")),
+    target: inline.target ?? (await namedEndpoint(reader, job.target, "target")),
+  };
+}
+
+export async function namedEndpoint(reader: Reader, name: string, field: string): Promise<Endpoint> {
+  const saved = await reader.db.connection.findUnique({ where: { name: searchable(name) } });
+  if (!saved) throw await unknownConnection(reader, name, field);
+  return reader.vault.open(saved.sealed);
+}
+
+export async function unknownConnection({ db }: Reader, name: string, field: string): Promise<DriftlessError> {
+  const facts = { code: "connection-unknown", side: "job", field } as const;
+  // What looks like a mistyped URL may hold a password, and is not repeated.
+  if (/[:@=/]/.test(name)) {
+    return new DriftlessError({
+      ...facts,
+      message: words(`${field} is neither a URL nor a saved connection.`, `${field} 既不是 URL，也不是已保存的连接。`),
+      hint: words(
+        "Write a URL as scheme://user:password@host/database.",
+        "URL 请写成 scheme://user:password@host/database。",
+      ),
+    });
+  }
+  const known = (await db.connection.findMany({ select: { name: true }, orderBy: { name: "asc" } })).map(
+    (it) => it.name,
+  );
+  const brief = name.slice(0, 200);
+  return new DriftlessError({
+    ...facts,
+    message: words(`There is no saved connection "${brief}".`, `不存在已保存的连接“${brief}”。`),
+    hint:
+      known.length > 0 ? suggest(brief, known) : words("Save it first, or give a URL.", "请先保存该连接，或填写 URL。"),
+  });
+}

@@ -1,0 +1,126 @@
+import { isUrl, type Job, type JobQuery, type JobResource, type Page } from "@driftless/spec";
+import { requireJobAction } from "../lifecycle.ts";
+import { lockName } from "../store/database.ts";
+import { notFound } from "../store/not-found.ts";
+import { nameAfter, nameCursor, toPage } from "../store/paging.ts";
+import type { Reader, Store } from "../store/store.ts";
+import { searchable } from "../store/text.ts";
+import { type End, splitSecrets, unknownConnection } from "./endpoints.ts";
+import { etagOf, findJob, jobFacts, toJobResource, versionOf, WITH_LAST_RUN } from "./job-resource.ts";
+import { type Preconditions, requirePreconditions } from "./preconditions.ts";
+
+export interface TaggedJob {
+  job: JobResource;
+  etag: string;
+}
+
+export interface PutOptions extends Preconditions {
+  author: string;
+  draft?: boolean;
+}
+
+/** Saved jobs and their versions. Nothing here connects to a source or a target. */
+export class Jobs {
+  readonly #store: Store;
+
+  constructor(store: Store) {
+    this.#store = store;
+  }
+
+  async list(query: JobQuery): Promise<Page<JobResource>> {
+    const { db } = this.#store;
+    // Prisma hands `contains` to LIKE as it is.
+    const contains = query.q ? searchable(query.q).replace(/[\\%_]/g, "\\$&") : undefined;
+    const rows = await db.job.findMany({
+      where: {
+        AND: [{ name: { gt: nameAfter(query) } }, { name: { contains, mode: "insensitive" } }],
+        lastRun: query.lastRun && { state: query.lastRun },
+      },
+      include: WITH_LAST_RUN,
+      orderBy: { name: "asc" },
+      take: query.limit + 1,
+    });
+    const versions = await db.$queryRaw<{ jobId: string; spec: string }[]>`
+      SELECT "jobId", spec FROM "JobVersion" WHERE ("jobId", version) IN (
+        SELECT * FROM unnest(${rows.map((row) => row.id)}::uuid[], ${rows.map((row) => row.version)}::int[]))`;
+    const specs = new Map(versions.map(({ jobId, spec }) => [jobId, spec]));
+    // A job that was deleted between the two queries has no version left.
+    const page = toPage(
+      rows,
+      query,
+      (row) => nameCursor(row.name),
+      (row) => ({ row, spec: specs.get(row.id) }),
+    );
+    return { ...page, items: page.items.flatMap(({ row, spec }) => (spec ? [toJobResource(row, spec)] : [])) };
+  }
+
+  async get(name: string): Promise<TaggedJob> {
+    const row = await findJob(this.#store.db, name);
+    if (!row) throw notFound("job", name);
+    const { spec } = await versionOf(this.#store.db, row.id, row.version);
+    return { job: toJobResource(row, spec), etag: etagOf(row) };
+  }
+
+  /** Saving what is already saved makes no new version. */
+  put(job: Job, options: PutOptions): Promise<TaggedJob & { created: boolean }> {
+    const { name } = job;
+    const { vault } = this.#store;
+    return this.#store.db.$transaction(async (db) => {
+      const reader = { ...this.#store, db };
+      await lockName(db, "job", name);
+      const saved = await findJob(db, name);
+      requirePreconditions(options, saved ? etagOf(saved) : undefined);
+      if (saved) requireJobAction("edit", jobFacts(saved));
+
+      const before = saved && (await versionOf(db, saved.id, saved.version));
+      const { shown, inline } = splitSecrets(reader, job, before?.sealed);
+      const spec = JSON.stringify(shown);
+      const edited = before?.spec !== spec || !vault.holds(before.sealed, inline);
+      const state = options.draft ? "draft" : "online";
+      if (saved?.state === state && !edited)
+        return { job: toJobResource(saved, spec), etag: etagOf(saved), created: false };
+
+      const version = (saved?.version ?? 0) + (edited ? 1 : 0);
+      const data = {
+        state,
+        version,
+        sourceName: await holdConnection(reader, job, "source"),
+        targetName: await holdConnection(reader, job, "target"),
+        updatedAt: new Date(),
+      } as const;
+      const row = await db.job.upsert({
+        where: { name },
+        create: { name, ...data },
+        update: data,
+        include: WITH_LAST_RUN,
+      });
+      if (edited) {
+        await db.jobVersion.create({
+          data: { jobId: row.id, version, spec, sealed: vault.seal(inline), author: options.author },
+        });
+      }
+      return { job: toJobResource(row, spec), etag: etagOf(row), created: !saved };
+    });
+  }
+
+  /** Removes the job with its runs, logs and dirty rows. The target is not touched. */
+  async delete(name: string, preconditions: Preconditions = {}): Promise<void> {
+    await this.#store.db.$transaction(async (db) => {
+      await lockName(db, "job", name);
+      const saved = await findJob(db, name);
+      if (!saved) throw notFound("job", name);
+      requirePreconditions(preconditions, etagOf(saved));
+      requireJobAction("delete", jobFacts(saved));
+      await db.job.delete({ where: { name } });
+    });
+  }
+}
+
+/** The saved connection that this end names, if any, kept from being deleted until the transaction ends. */
+async function holdConnection(reader: Reader, job: Job, end: End): Promise<string | null> {
+  const name = job[end];
+  if (isUrl(name)) return null;
+  const found = await reader.db.$executeRaw`SELECT FROM "Connection" WHERE name = ${searchable(name)} FOR KEY SHARE`;
+  if (found === 0) throw await unknownConnection(reader, name, end);
+  return searchable(name);
+}

@@ -1,0 +1,69 @@
+import { type Connector, listTables, preflight, testConnection } from "@driftless/engine";
+import {
+  type ConnectionTest,
+  DriftlessError,
+  type Endpoint,
+  isUrl,
+  type Job,
+  type PreflightReport,
+  type ServerInfo,
+  type TableListing,
+  type TablesRequest,
+  words,
+} from "@driftless/spec";
+import { refuseEnvReferences } from "../secrets/env-references.ts";
+import { notFound } from "../store/not-found.ts";
+import type { Store } from "../store/store.ts";
+import { searchable } from "../store/text.ts";
+import { namedEndpoint, readEndpoint, readInlineEndpoint, resolveEnds, splitSecrets } from "./endpoints.ts";
+import { findJob, versionOf } from "./job-resource.ts";
+
+/** Questions put to a source or a target while someone waits. They write nothing, there or here. */
+export class Probes {
+  readonly #store: Store;
+  readonly #connectors: readonly Connector[];
+
+  constructor(store: Store, connectors: readonly Connector[]) {
+    this.#store = store;
+    this.#connectors = connectors;
+  }
+
+  async testConnection(request: ConnectionTest): Promise<ServerInfo> {
+    return testConnection(await this.#endpointToTest(request), this.#connectors);
+  }
+
+  async listTables({ source, job }: TablesRequest): Promise<TableListing[]> {
+    refuseEnvReferences({ source });
+    const endpoint = isUrl(source)
+      ? readInlineEndpoint(this.#store, source, "source", await this.#sealedOf(job))
+      : await namedEndpoint(this.#store, source, "source");
+    return listTables(endpoint, this.#connectors);
+  }
+
+  async preflight(job: Job, sampleRows: number | undefined): Promise<PreflightReport> {
+    const { shown, inline } = splitSecrets(this.#store, job, await this.#sealedOf(job.name));
+    const resolved = await resolveEnds(this.#store, shown, inline);
+    return preflight({ ...resolved, connectors: this.#connectors }, { sampleRows });
+  }
+
+  async #endpointToTest({ name, connection }: ConnectionTest): Promise<Endpoint> {
+    const { db, vault } = this.#store;
+    const saved = name ? await db.connection.findUnique({ where: { name: searchable(name) } }) : null;
+    if (connection) {
+      return readEndpoint(this.#store, connection, "connection", () => (saved ? vault.open(saved.sealed) : undefined));
+    }
+    if (saved) return vault.open(saved.sealed);
+    if (name) throw notFound("connection", name);
+    throw new DriftlessError({
+      code: "request-invalid",
+      side: "job",
+      message: words("There is nothing to test.", "没有可测试的内容。"),
+      hint: words("Give name, connection or both.", "请提供 name 或 connection，或同时提供两者。"),
+    });
+  }
+
+  async #sealedOf(jobName: string | undefined): Promise<string | undefined> {
+    const job = jobName ? await findJob(this.#store.db, searchable(jobName)) : null;
+    return job ? (await versionOf(this.#store.db, job.id, job.version)).sealed : undefined;
+  }
+}

@@ -1,0 +1,24 @@
+import type { LogLevel, LogLine, Words } from "@driftless/spec";
+import type { Transaction } from "../store/database.ts";
+
+export interface NewLogLine extends Pick<LogLine, "level" | "message" | "zh"> {
+  at: Date;
+  table?: string;
+}
+
+export async function appendLog(db: Transaction, runId: string, lines: readonly NewLogLine[]): Promise<void> {
+  if (lines.length === 0) return;
+  await db.logLine.createMany({
+    data: lines.map(({ at, level, message, zh, table = null }) => ({
+      runId,
+      at,
+      level,
+      content: JSON.stringify({ message, zh, table }),
+    })),
+  });
+}
+
+/** A line from the control plane itself, among the engine's. */
+export function note(db: Transaction, runId: string, level: LogLevel, { en, zh }: Words): Promise<void> {
+  return appendLog(db, runId, [{ at: new Date(), level, message: en, zh }]);
+}

@@ -1,0 +1,43 @@
+import { PrismaPg } from "@prisma/adapter-pg";
+import { type Prisma, PrismaClient } from "../generated/client.ts";
+
+export type Database = PrismaClient;
+export type Transaction = Prisma.TransactionClient;
+
+const SESSION_SETTINGS = [
+  // Prisma's adapter reads and writes instants correctly only in UTC.
+  "-c timezone=UTC",
+  // A frozen worker must not keep its row locks, or nobody could take its task over.
+  "-c idle_in_transaction_session_timeout=10s",
+];
+
+/** Connects at the first query, and again after any break. */
+export function openDatabase(databaseUrl: string): Database {
+  const adapter = new PrismaPg({
+    connectionString: databaseUrl,
+    application_name: "driftless-control",
+    options: SESSION_SETTINGS.join(" "),
+    max: 20,
+    connectionTimeoutMillis: 5000,
+    keepAlive: true,
+  });
+  return new PrismaClient({
+    adapter,
+    errorFormat: "minimal",
+    transactionOptions: { maxWait: 10_000, timeout: 120_000 },
+  });
+}
+
+export async function databaseAnswers(db: Database): Promise<boolean> {
+  try {
+    await db.$queryRaw`SELECT 1`;
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+/** Lines up, until the transaction ends, all who change the thing of this name. It need not exist yet. */
+export async function lockName(tx: Transaction, kind: "job" | "connection" | "user", name: string): Promise<void> {
+  await tx.$executeRaw`SELECT pg_advisory_xact_lock(hashtext(${kind}), hashtext(${name}))`;
+}

@@ -1,0 +1,34 @@
+import { DriftlessError, isDriftlessError, words } from "@driftless/spec";
+import type { Database, Transaction } from "../store/database.ts";
+
+export const LEASE_MS = 5000;
+
+/** A worker's right to one task. It ends when the task's epoch moves on, and no sooner. */
+export interface Lease {
+  taskId: string;
+  epoch: number;
+  runId: string;
+}
+
+export function isLeaseLost(error: unknown): boolean {
+  return isDriftlessError(error) && error.problem.code === "lease-lost";
+}
+
+/** Runs `write` only if the lease still stands, and keeps the task from changing hands until it has committed. */
+export function fenced<Result>(
+  db: Database,
+  lease: Lease,
+  write: (tx: Transaction) => Promise<Result>,
+): Promise<Result> {
+  return db.$transaction(async (tx) => {
+    const held = await tx.$executeRaw`
+      SELECT FROM "Task" WHERE id = ${lease.taskId}::uuid AND epoch = ${lease.epoch} FOR KEY SHARE`;
+    if (held === 1) return write(tx);
+    throw new DriftlessError({
+      code: "lease-lost",
+      side: "us",
+      message: words("This worker no longer holds the run.", "该 worker 已不再持有此运行。"),
+      hint: words("Another worker goes on with it.", "其他 worker 会继续执行。"),
+    });
+  });
+}

@@ -1,0 +1,127 @@
+import { once } from "node:events";
+import { Queue, Worker } from "bullmq";
+import { Redis } from "ioredis";
+
+export const DEFAULT_POOL = "default";
+const PREFIX = "driftless";
+const REDIS_WAIT_MS = 1000;
+
+/** All that the queue holds of a task. A ticket for an earlier epoch is worth nothing. */
+export interface Ticket {
+  id: string;
+  epoch: number;
+}
+
+export interface ConsumerOptions {
+  pool: string;
+  slots: number;
+  take(ticket: Ticket): Promise<void>;
+  onError(error: Error): void;
+}
+
+export interface Consumer {
+  /** Takes no more tickets, and does not wait for those already taken. */
+  close(): Promise<void>;
+}
+
+function reconnectDelay(attempt: number): number {
+  return Math.min(attempt * 100, 1000);
+}
+
+/** BullMQ refuses some characters in a queue's name. */
+function queueName(pool: string): string {
+  return `tasks-${encodeURIComponent(pool)}`;
+}
+
+/** Tells workers which tasks are ready. It decides nothing: a ticket may be lost, late or delivered twice. */
+export class TaskQueue {
+  readonly #url: string;
+  readonly #redis: Redis;
+  readonly #firstAttempt: Promise<unknown>;
+  readonly #queues = new Map<string, Queue<Ticket>>();
+
+  constructor(redisUrl: string) {
+    this.#url = redisUrl;
+    this.#redis = new Redis(redisUrl, {
+      enableOfflineQueue: false,
+      maxRetriesPerRequest: 0,
+      commandTimeout: 3 * REDIS_WAIT_MS,
+      retryStrategy: reconnectDelay,
+    });
+    // An outage shows in `answers` and in failed offers.
+    this.#redis.on("error", () => {});
+    this.#firstAttempt = once(this.#redis, "ready", { signal: AbortSignal.timeout(REDIS_WAIT_MS) }).catch(() => {});
+  }
+
+  async answers(): Promise<boolean> {
+    await this.#firstAttempt;
+    return this.#redis.ping().then(
+      () => true,
+      () => false,
+    );
+  }
+
+  /** Offering a ticket that is already queued does nothing. Rejects, rather than waits, while Redis is down. */
+  async offer(tasks: readonly (Ticket & { pool: string })[]): Promise<void> {
+    await this.#firstAttempt;
+    if (this.#redis.status !== "ready") throw new Error("Redis does not answer. Queued runs wait until it does.");
+    for (const pool of new Set(tasks.map((task) => task.pool))) {
+      const tickets = tasks.filter((task) => task.pool === pool).map(({ id, epoch }) => ({ id, epoch }));
+      await this.#queueOf(pool).addBulk(
+        tickets.map((data) => ({ name: "task", data, opts: { jobId: `${data.id}-${data.epoch}` } })),
+      );
+    }
+  }
+
+  /** Only saves the wait for the control loop, which offers every ready task anyway. So a failure is no matter. */
+  offerSoon(tasks: readonly (Ticket & { pool: string })[]): void {
+    this.offer(tasks).catch(() => {});
+  }
+
+  consume({ pool, slots, take, onError }: ConsumerOptions): Consumer {
+    const connection = new Redis(this.#url, { maxRetriesPerRequest: null, retryStrategy: reconnectDelay });
+    connection.on("error", onError);
+    const worker = new Worker<Ticket>(queueName(pool), ({ data }) => take(data), {
+      connection,
+      prefix: PREFIX,
+      concurrency: slots,
+      // These matter only for a worker that dies between taking a ticket and leasing its task.
+      lockDuration: 10_000,
+      stalledInterval: 5000,
+      runRetryDelay: 1000,
+    });
+    worker.on("error", onError);
+    worker.on("failed", (_, error) => onError(error));
+    return {
+      async close(): Promise<void> {
+        const closed = worker.close(true);
+        // Without this, closing waits for a Redis that is down.
+        connection.disconnect();
+        await closed;
+      },
+    };
+  }
+
+  async close(): Promise<void> {
+    await Promise.allSettled([...this.#queues.values()].map((queue) => queue.close()));
+    this.#redis.disconnect();
+  }
+
+  #queueOf(pool: string): Queue<Ticket> {
+    let queue = this.#queues.get(pool);
+    if (!queue) {
+      queue = new Queue<Ticket>(queueName(pool), {
+        connection: this.#redis,
+        prefix: PREFIX,
+        // BullMQ would remember a failure of either step for good.
+        skipWaitingForReady: true,
+        skipVersionCheck: true,
+        // A ticket that stayed behind would block the next offer of the same one.
+        defaultJobOptions: { removeOnComplete: true, removeOnFail: true },
+      });
+      queue.on("error", () => {});
+      this.#queues.set(pool, queue);
+    }
+    return queue;
+  }
+}

@@ -1,0 +1,100 @@
+import { type Problem, type Progress, problem, type RunSummary, type Words, words } from "@driftless/spec";
+import type { Prisma, Run, Task } from "../generated/client.ts";
+import { note } from "../runs/run-log.ts";
+import type { Transaction } from "../store/database.ts";
+import { progressColumns } from "./reports.ts";
+
+/** How many crashes in a row, with no chunk finished between them, fail a run. */
+export const MAX_CRASHES = 5;
+
+/** How a worker's hold on a task ended. */
+export type Outcome =
+  | { kind: "finished"; summary: RunSummary }
+  | { kind: "unstartable"; problem: Problem }
+  /** Stopped on purpose, before it could report. */
+  | { kind: "stopped" }
+  | { kind: "crashed"; cause: Words };
+
+type Next =
+  | { state: "succeeded" | "cancelled" }
+  | { state: "failed"; error: Problem | undefined }
+  | { state: "queued"; delaySeconds: number };
+
+export function nextState(outcome: Outcome, cancelRequested: boolean, crashes: number): Next {
+  if (outcome.kind === "finished" && outcome.summary.state === "succeeded") return { state: "succeeded" };
+  if (outcome.kind === "finished" && outcome.summary.state === "failed") {
+    return { state: "failed", error: outcome.summary.error };
+  }
+  if (outcome.kind === "unstartable") return { state: "failed", error: outcome.problem };
+  if (cancelRequested) return { state: "cancelled" };
+  // Stopped, though nobody asked for that: its worker is shutting down.
+  if (outcome.kind !== "crashed") return { state: "queued", delaySeconds: 0 };
+  if (crashes >= MAX_CRASHES) return { state: "failed", error: crashedTooOften(outcome.cause) };
+  return { state: "queued", delaySeconds: crashes - 1 };
+}
+
+/** Ends a lease, and moves the task and its run on. The caller has locked the task's row for update. */
+export async function settle(tx: Transaction, task: Task, outcome: Outcome): Promise<void> {
+  const run = await tx.run.findUniqueOrThrow({ where: { id: task.runId } });
+  const crashes = task.crashes + (outcome.kind === "crashed" ? 1 : 0);
+  const next = nextState(outcome, run.cancelRequested, crashes);
+  const again = next.state === "queued";
+  await tx.$executeRaw`
+    UPDATE "Task" SET state = ${again ? "ready" : "done"}::"TaskState", epoch = epoch + 1, crashes = ${crashes},
+      worker = NULL, "leaseUntil" = NULL, "notBefore" = now() + make_interval(secs => ${again ? next.delaySeconds : 0})
+    WHERE id = ${task.id}::uuid`;
+  await tx.run.update({
+    where: { id: run.id },
+    data: {
+      ...resultColumns(run, outcome.kind === "finished" ? outcome.summary : undefined),
+      state: next.state,
+      phase: null,
+      cancelRequested: false,
+      error: next.state === "failed" && next.error ? JSON.stringify(next.error) : null,
+      finishedAt: again ? null : new Date(),
+    },
+    select: { id: true },
+  });
+  await explain(tx, run.id, outcome, next);
+}
+
+function resultColumns(run: Run, summary: RunSummary | undefined): Prisma.RunUpdateInput {
+  const last: Progress | undefined = run.progress ? JSON.parse(run.progress) : undefined;
+  // An attempt that ended before it had a plan knows nothing of what earlier ones copied.
+  const counted = summary && (summary.tables.length > 0 || summary.state === "succeeded") ? summary : last;
+  if (!counted) return {};
+  const { rowsRead, rowsWritten, rowsDirty, bytesRead, tables } = counted;
+  const atRest = { rowsEstimated: last?.rowsEstimated ?? null, rowsPerSecond: 0, bytesPerSecond: 0, secondsLeft: null };
+  return {
+    ...progressColumns({ rowsRead, rowsWritten, rowsDirty, bytesRead, tables, ...atRest }),
+    verdict: summary?.verification?.verdict,
+    verification: summary?.verification && JSON.stringify(summary.verification),
+  };
+}
+
+/** Logs what the engine could not. */
+async function explain(tx: Transaction, runId: string, outcome: Outcome, next: Next): Promise<void> {
+  if (outcome.kind === "crashed") await note(tx, runId, "warn", outcome.cause);
+  if (next.state === "queued") {
+    const line = words("Back in the queue, to go on at its unfinished chunks.", "已重新排队，将从未完成的分块继续。");
+    await note(tx, runId, "info", line);
+  } else if (next.state === "failed" && next.error && outcome.kind !== "finished") {
+    await note(tx, runId, "error", words(next.error.message, next.error.zh.message));
+  }
+}
+
+function crashedTooOften(cause: Words): Problem {
+  return problem({
+    code: "run-crashed",
+    side: "us",
+    retryable: true,
+    message: words(
+      `The run crashed ${MAX_CRASHES} times without finishing a chunk. ${cause.en}`,
+      `该运行连续崩溃 ${MAX_CRASHES} 次，其间没有完成任何分块。${cause.zh}`,
+    ),
+    hint: words(
+      "Look at the worker's output and its memory limit, lower speed.channels if memory is short, then resume the run.",
+      "请查看 worker 的输出和内存限制；内存不足时请调低 speed.channels，然后继续该运行。",
+    ),
+  });
+}

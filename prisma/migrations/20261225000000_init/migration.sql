@@ -1,0 +1,308 @@
+-- CreateSchema
+CREATE SCHEMA IF NOT EXISTS "public";
+
+-- CreateEnum
+CREATE TYPE "JobState" AS ENUM ('draft', 'online', 'paused', 'offline');
+
+-- CreateEnum
+CREATE TYPE "RunState" AS ENUM ('queued', 'running', 'succeeded', 'failed', 'cancelled');
+
+-- CreateEnum
+CREATE TYPE "TaskKind" AS ENUM ('batch');
+
+-- CreateEnum
+CREATE TYPE "TaskState" AS ENUM ('ready', 'leased', 'done');
+
+-- CreateEnum
+CREATE TYPE "LogLevel" AS ENUM ('info', 'warn', 'error');
+
+-- CreateTable
+CREATE TABLE "Connection" (
+    "name" TEXT NOT NULL,
+    "shown" TEXT NOT NULL,
+    "sealed" TEXT NOT NULL,
+    "updatedAt" TIMESTAMPTZ(3) NOT NULL,
+
+    CONSTRAINT "Connection_pkey" PRIMARY KEY ("name")
+);
+
+-- CreateTable
+CREATE TABLE "Job" (
+    "id" UUID NOT NULL,
+    "name" TEXT NOT NULL,
+    "state" "JobState" NOT NULL,
+    "version" INTEGER NOT NULL,
+    "sourceName" TEXT,
+    "targetName" TEXT,
+    "lastRunId" UUID,
+    "createdAt" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
+    "updatedAt" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
+
+    CONSTRAINT "Job_pkey" PRIMARY KEY ("id")
+);
+
+-- CreateTable
+CREATE TABLE "JobVersion" (
+    "jobId" UUID NOT NULL,
+    "version" INTEGER NOT NULL,
+    "spec" TEXT NOT NULL,
+    "sealed" TEXT NOT NULL,
+    "author" TEXT NOT NULL,
+    "createdAt" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
+
+    CONSTRAINT "JobVersion_pkey" PRIMARY KEY ("jobId","version")
+);
+
+-- CreateTable
+CREATE TABLE "Run" (
+    "id" UUID NOT NULL,
+    "jobId" UUID NOT NULL,
+    "number" INTEGER NOT NULL,
+    "jobVersion" INTEGER NOT NULL,
+    "state" "RunState" NOT NULL DEFAULT 'queued',
+    "phase" TEXT,
+    "cancelRequested" BOOLEAN NOT NULL DEFAULT false,
+    "attempt" INTEGER NOT NULL DEFAULT 0,
+    "rowsRead" BIGINT NOT NULL DEFAULT 0,
+    "rowsWritten" BIGINT NOT NULL DEFAULT 0,
+    "rowsDirty" BIGINT NOT NULL DEFAULT 0,
+    "rowsEstimated" BIGINT,
+    "verdict" TEXT,
+    "progress" TEXT,
+    "verification" TEXT,
+    "error" TEXT,
+    "createdAt" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
+    "startedAt" TIMESTAMPTZ(3),
+    "finishedAt" TIMESTAMPTZ(3),
+    "heartbeatAt" TIMESTAMPTZ(3),
+
+    CONSTRAINT "Run_pkey" PRIMARY KEY ("id")
+);
+
+-- CreateTable
+CREATE TABLE "Task" (
+    "id" UUID NOT NULL,
+    "runId" UUID NOT NULL,
+    "kind" "TaskKind" NOT NULL,
+    "pool" TEXT NOT NULL,
+    "state" "TaskState" NOT NULL DEFAULT 'ready',
+    "epoch" INTEGER NOT NULL DEFAULT 0,
+    "worker" TEXT,
+    "leaseUntil" TIMESTAMPTZ(3),
+    "notBefore" TIMESTAMPTZ(3),
+    "crashes" INTEGER NOT NULL DEFAULT 0,
+    "chunksDone" INTEGER NOT NULL DEFAULT 0,
+
+    CONSTRAINT "Task_pkey" PRIMARY KEY ("id")
+);
+
+-- CreateTable
+CREATE TABLE "LogLine" (
+    "id" BIGSERIAL NOT NULL,
+    "runId" UUID NOT NULL,
+    "at" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
+    "level" "LogLevel" NOT NULL,
+    "content" TEXT NOT NULL,
+
+    CONSTRAINT "LogLine_pkey" PRIMARY KEY ("id")
+);
+
+-- CreateTable
+CREATE TABLE "ThroughputSample" (
+    "runId" UUID NOT NULL,
+    "at" TIMESTAMPTZ(3) NOT NULL,
+    "rowsPerSecond" DOUBLE PRECISION NOT NULL,
+    "bytesPerSecond" DOUBLE PRECISION NOT NULL,
+
+    CONSTRAINT "ThroughputSample_pkey" PRIMARY KEY ("runId","at")
+);
+
+-- CreateTable
+CREATE TABLE "DirtyRow" (
+    "id" BIGSERIAL NOT NULL,
+    "runId" UUID NOT NULL,
+    "table" TEXT NOT NULL,
+    "chunk" INTEGER NOT NULL,
+    "position" INTEGER NOT NULL,
+    "column" TEXT,
+    "reason" TEXT NOT NULL,
+    "content" TEXT NOT NULL,
+
+    CONSTRAINT "DirtyRow_pkey" PRIMARY KEY ("id")
+);
+
+-- CreateTable
+CREATE TABLE "User" (
+    "id" TEXT NOT NULL,
+    "name" TEXT NOT NULL,
+    "email" TEXT NOT NULL,
+    "emailVerified" BOOLEAN NOT NULL DEFAULT false,
+    "image" TEXT,
+    "createdAt" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
+    "updatedAt" TIMESTAMPTZ(3) NOT NULL,
+
+    CONSTRAINT "User_pkey" PRIMARY KEY ("id")
+);
+
+-- CreateTable
+CREATE TABLE "Session" (
+    "id" TEXT NOT NULL,
+    "token" TEXT NOT NULL,
+    "userId" TEXT NOT NULL,
+    "ipAddress" TEXT,
+    "userAgent" TEXT,
+    "expiresAt" TIMESTAMPTZ(3) NOT NULL,
+    "createdAt" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
+    "updatedAt" TIMESTAMPTZ(3) NOT NULL,
+
+    CONSTRAINT "Session_pkey" PRIMARY KEY ("id")
+);
+
+-- CreateTable
+CREATE TABLE "Account" (
+    "id" TEXT NOT NULL,
+    "accountId" TEXT NOT NULL,
+    "providerId" TEXT NOT NULL,
+    "userId" TEXT NOT NULL,
+    "password" TEXT,
+    "accessToken" TEXT,
+    "refreshToken" TEXT,
+    "idToken" TEXT,
+    "scope" TEXT,
+    "accessTokenExpiresAt" TIMESTAMPTZ(3),
+    "refreshTokenExpiresAt" TIMESTAMPTZ(3),
+    "createdAt" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
+    "updatedAt" TIMESTAMPTZ(3) NOT NULL,
+
+    CONSTRAINT "Account_pkey" PRIMARY KEY ("id")
+);
+
+-- CreateTable
+CREATE TABLE "Verification" (
+    "id" TEXT NOT NULL,
+    "identifier" TEXT NOT NULL,
+    "value" TEXT NOT NULL,
+    "expiresAt" TIMESTAMPTZ(3) NOT NULL,
+    "createdAt" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
+    "updatedAt" TIMESTAMPTZ(3) NOT NULL,
+
+    CONSTRAINT "Verification_pkey" PRIMARY KEY ("id")
+);
+
+-- CreateTable
+CREATE TABLE "Apikey" (
+    "id" TEXT NOT NULL,
+    "configId" TEXT NOT NULL DEFAULT 'default',
+    "name" TEXT,
+    "start" TEXT,
+    "prefix" TEXT,
+    "key" TEXT NOT NULL,
+    "referenceId" TEXT NOT NULL,
+    "enabled" BOOLEAN DEFAULT true,
+    "refillInterval" INTEGER,
+    "refillAmount" INTEGER,
+    "lastRefillAt" TIMESTAMPTZ(3),
+    "rateLimitEnabled" BOOLEAN DEFAULT false,
+    "rateLimitTimeWindow" INTEGER,
+    "rateLimitMax" INTEGER,
+    "requestCount" INTEGER DEFAULT 0,
+    "remaining" INTEGER,
+    "lastRequest" TIMESTAMPTZ(3),
+    "expiresAt" TIMESTAMPTZ(3),
+    "permissions" TEXT,
+    "metadata" TEXT,
+    "createdAt" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
+    "updatedAt" TIMESTAMPTZ(3) NOT NULL,
+
+    CONSTRAINT "Apikey_pkey" PRIMARY KEY ("id")
+);
+
+-- CreateIndex
+CREATE UNIQUE INDEX "Job_name_key" ON "Job"("name");
+
+-- CreateIndex
+CREATE UNIQUE INDEX "Job_lastRunId_key" ON "Job"("lastRunId");
+
+-- CreateIndex
+CREATE INDEX "Job_sourceName_idx" ON "Job"("sourceName");
+
+-- CreateIndex
+CREATE INDEX "Job_targetName_idx" ON "Job"("targetName");
+
+-- CreateIndex
+CREATE UNIQUE INDEX "Run_jobId_number_key" ON "Run"("jobId", "number");
+
+-- CreateIndex
+CREATE INDEX "Task_state_pool_idx" ON "Task"("state", "pool");
+
+-- CreateIndex
+CREATE INDEX "Task_runId_idx" ON "Task"("runId");
+
+-- CreateIndex
+CREATE UNIQUE INDEX "Task_id_epoch_key" ON "Task"("id", "epoch");
+
+-- CreateIndex
+CREATE INDEX "LogLine_runId_id_idx" ON "LogLine"("runId", "id");
+
+-- CreateIndex
+CREATE INDEX "DirtyRow_runId_id_idx" ON "DirtyRow"("runId", "id");
+
+-- CreateIndex
+CREATE INDEX "DirtyRow_runId_table_reason_column_id_idx" ON "DirtyRow"("runId", "table", "reason", "column", "id");
+
+-- CreateIndex
+CREATE UNIQUE INDEX "DirtyRow_runId_table_chunk_position_key" ON "DirtyRow"("runId", "table", "chunk", "position");
+
+-- CreateIndex
+CREATE UNIQUE INDEX "User_email_key" ON "User"("email");
+
+-- CreateIndex
+CREATE UNIQUE INDEX "Session_token_key" ON "Session"("token");
+
+-- CreateIndex
+CREATE INDEX "Session_userId_idx" ON "Session"("userId");
+
+-- CreateIndex
+CREATE INDEX "Account_userId_idx" ON "Account"("userId");
+
+-- CreateIndex
+CREATE INDEX "Verification_identifier_idx" ON "Verification"("identifier");
+
+-- CreateIndex
+CREATE INDEX "Apikey_key_idx" ON "Apikey"("key");
+
+-- CreateIndex
+CREATE INDEX "Apikey_referenceId_idx" ON "Apikey"("referenceId");
+
+-- AddForeignKey
+ALTER TABLE "Job" ADD CONSTRAINT "Job_sourceName_fkey" FOREIGN KEY ("sourceName") REFERENCES "Connection"("name") ON DELETE RESTRICT ON UPDATE CASCADE;
+
+-- AddForeignKey
+ALTER TABLE "Job" ADD CONSTRAINT "Job_targetName_fkey" FOREIGN KEY ("targetName") REFERENCES "Connection"("name") ON DELETE RESTRICT ON UPDATE CASCADE;
+
+-- AddForeignKey
+ALTER TABLE "Job" ADD CONSTRAINT "Job_lastRunId_fkey" FOREIGN KEY ("lastRunId") REFERENCES "Run"("id") ON DELETE SET NULL ON UPDATE CASCADE;
+
+-- AddForeignKey
+ALTER TABLE "JobVersion" ADD CONSTRAINT "JobVersion_jobId_fkey" FOREIGN KEY ("jobId") REFERENCES "Job"("id") ON DELETE CASCADE ON UPDATE CASCADE;
+
+-- AddForeignKey
+ALTER TABLE "Run" ADD CONSTRAINT "Run_jobId_fkey" FOREIGN KEY ("jobId") REFERENCES "Job"("id") ON DELETE CASCADE ON UPDATE CASCADE;
+
+-- AddForeignKey
+ALTER TABLE "Task" ADD CONSTRAINT "Task_runId_fkey" FOREIGN KEY ("runId") REFERENCES "Run"("id") ON DELETE CASCADE ON UPDATE CASCADE;
+
+-- AddForeignKey
+ALTER TABLE "LogLine" ADD CONSTRAINT "LogLine_runId_fkey" FOREIGN KEY ("runId") REFERENCES "Run"("id") ON DELETE CASCADE ON UPDATE CASCADE;
+
+-- AddForeignKey
+ALTER TABLE "ThroughputSample" ADD CONSTRAINT "ThroughputSample_runId_fkey" FOREIGN KEY ("runId") REFERENCES "Run"("id") ON DELETE CASCADE ON UPDATE CASCADE;
+
+-- AddForeignKey
+ALTER TABLE "DirtyRow" ADD CONSTRAINT "DirtyRow_runId_fkey" FOREIGN KEY ("runId") REFERENCES "Run"("id") ON DELETE CASCADE ON UPDATE CASCADE;
+
+-- AddForeignKey
+ALTER TABLE "Session" ADD CONSTRAINT "Session_userId_fkey" FOREIGN KEY ("userId") REFERENCES "User"("id") ON DELETE CASCADE ON UPDATE CASCADE;
+
+-- AddForeignKey
+ALTER TABLE "Account" ADD CONSTRAINT "Account_userId_fkey" FOREIGN KEY ("userId") REFERENCES "User"("id") ON DELETE CASCADE ON UPDATE CASCADE;
