@@ -10,3 +10,4 @@ export * from "./problem.ts";
 export * from "./run.ts";
 export * from "./schema-issues.ts";
 export * from "./suggest.ts";
+export * from "./table-pattern.ts";

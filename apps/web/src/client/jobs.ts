@@ -1,0 +1,82 @@
+import type { Job, JobResource, Page, RunBrief, RunResource, RunState } from "@driftless/spec";
+import {
+  type UseMutationResult,
+  type UseQueryResult,
+  useMutation,
+  useQuery,
+  useQueryClient,
+} from "@tanstack/react-query";
+import { type PagedList, usePagedList } from "./pages.ts";
+import { request, send } from "./request.ts";
+
+const REFRESH_MS = 3000;
+
+export interface TaggedJob {
+  job: JobResource;
+  etag: string;
+}
+
+export function jobPath(name: string): string {
+  return `/jobs/${encodeURIComponent(name)}`;
+}
+
+async function tagged(response: Response): Promise<TaggedJob> {
+  return { job: await response.json(), etag: response.headers.get("ETag") ?? "" };
+}
+
+export function useJobs(q: string, lastRun: RunState | null): PagedList<JobResource> {
+  return usePagedList(["jobs", "list"], "/jobs", { q, lastRun, limit: 50 }, REFRESH_MS);
+}
+
+export function useJob(name: string): UseQueryResult<JobResource> {
+  return useQuery({
+    queryKey: ["jobs", "one", name],
+    queryFn: () => request<JobResource>(jobPath(name)),
+    refetchInterval: REFRESH_MS,
+  });
+}
+
+/** Read once: the tag must be that of the version which the form began from. */
+export function useJobToEdit(name: string): UseQueryResult<TaggedJob> {
+  return useQuery({
+    queryKey: ["job-to-edit", name],
+    queryFn: async () => tagged(await send(jobPath(name))),
+    staleTime: Number.POSITIVE_INFINITY,
+    gcTime: 0,
+  });
+}
+
+export function useJobNameTaken(name: string): boolean {
+  const similar = useQuery({
+    queryKey: ["jobs", "named", name],
+    queryFn: () => request<Page<JobResource>>("/jobs", { query: { q: name } }),
+    enabled: name !== "",
+  });
+  return similar.data?.items.some((job) => job.name === name) ?? false;
+}
+
+export function useJobRuns(name: string): PagedList<RunBrief> {
+  return usePagedList(["jobs", "runs", name], `${jobPath(name)}/runs`, { limit: 20 }, REFRESH_MS);
+}
+
+/** Without `etag` it creates the job, and never replaces one. */
+export async function saveJob(job: Job, draft: boolean, etag: string | undefined): Promise<TaggedJob> {
+  const headers: Record<string, string> = etag === undefined ? { "If-None-Match": "*" } : { "If-Match": etag };
+  return tagged(await send(jobPath(job.name), { method: "PUT", query: { draft }, body: job, headers }));
+}
+
+export function startRun(name: string): Promise<RunResource> {
+  return request(`${jobPath(name)}/runs`, { method: "POST" });
+}
+
+export function useStartRun(name: string): UseMutationResult<RunResource, Error, void> {
+  return useMutation({ mutationFn: () => startRun(name) });
+}
+
+export function useDeleteJob(name: string): UseMutationResult<unknown, Error, void> {
+  const client = useQueryClient();
+  return useMutation({
+    mutationFn: () => send(jobPath(name), { method: "DELETE" }),
+    onSuccess: () => client.removeQueries({ queryKey: ["jobs"], type: "inactive" }),
+  });
+}

@@ -1,0 +1,100 @@
+import type {
+  DirtyGroup,
+  DirtyReason,
+  DirtyRowResource,
+  LogLevel,
+  LogLine,
+  Page,
+  RunAction,
+  RunBrief,
+  RunResource,
+  ThroughputSample,
+} from "@driftless/spec";
+import {
+  keepPreviousData,
+  type UseMutationResult,
+  type UseQueryResult,
+  useMutation,
+  useQuery,
+  useQueryClient,
+} from "@tanstack/react-query";
+import { type PagedList, usePagedList } from "./pages.ts";
+import { request, requestItems } from "./request.ts";
+
+export const DIRTY_PAGE_ROWS = 20;
+
+export interface DirtyFilter {
+  table: string | null;
+  reason: DirtyReason | null;
+  column: string | null;
+}
+
+export function runPath(id: string): string {
+  return `/runs/${encodeURIComponent(id)}`;
+}
+
+export function isActive({ state }: RunBrief): boolean {
+  return state === "queued" || state === "running";
+}
+
+/** Holds the state, so that the details are read once more when the run ends. */
+function detailKey(run: RunBrief, detail: string): unknown[] {
+  return ["runs", run.id, detail, run.state];
+}
+
+function detailInterval(run: RunBrief): number | false {
+  return isActive(run) && 2000;
+}
+
+export function useRun(id: string): UseQueryResult<RunResource> {
+  return useQuery({
+    queryKey: ["runs", id],
+    queryFn: ({ signal }) => request<RunResource>(runPath(id), { signal }),
+    // Someone else may resume a run that has stopped.
+    refetchInterval: ({ state: { data } }) => (data && isActive(data) ? 1000 : data?.actions.length ? 10_000 : false),
+  });
+}
+
+export function useRunAction(id: string, action: RunAction): UseMutationResult<unknown, Error, void> {
+  const client = useQueryClient();
+  return useMutation({
+    mutationFn: () => request(`${runPath(id)}/${action}`, { method: "POST" }),
+    onSettled: () => client.invalidateQueries({ queryKey: ["runs", id] }),
+  });
+}
+
+export function useLogs(run: RunBrief, level: LogLevel | null): PagedList<LogLine> {
+  return usePagedList(detailKey(run, "logs"), `${runPath(run.id)}/logs`, { level, limit: 200 }, detailInterval(run));
+}
+
+export function useThroughput(run: RunBrief): UseQueryResult<ThroughputSample[]> {
+  return useQuery({
+    queryKey: detailKey(run, "throughput"),
+    queryFn: () => requestItems<ThroughputSample>(`${runPath(run.id)}/throughput`),
+    placeholderData: keepPreviousData,
+    refetchInterval: detailInterval(run),
+  });
+}
+
+export function useDirtyGroups(run: RunBrief): UseQueryResult<DirtyGroup[]> {
+  return useQuery({
+    queryKey: detailKey(run, "dirty-groups"),
+    queryFn: () => requestItems<DirtyGroup>(`${runPath(run.id)}/dirty-groups`),
+    placeholderData: keepPreviousData,
+    refetchInterval: detailInterval(run),
+  });
+}
+
+export function useDirtyRows(
+  run: RunBrief,
+  filter: DirtyFilter,
+  cursor: string | undefined,
+): UseQueryResult<Page<DirtyRowResource>> {
+  const query = { ...filter, cursor, limit: DIRTY_PAGE_ROWS };
+  return useQuery({
+    queryKey: [...detailKey(run, "dirty-rows"), query],
+    queryFn: () => request<Page<DirtyRowResource>>(`${runPath(run.id)}/dirty-rows`, { query }),
+    placeholderData: keepPreviousData,
+    refetchInterval: detailInterval(run),
+  });
+}

@@ -1,0 +1,64 @@
+import type { Check, PreflightReport } from "@driftless/spec";
+import type { UseQueryResult } from "@tanstack/react-query";
+import { RotateCw } from "lucide-react";
+import { useTranslations } from "next-intl";
+import type { ReactNode } from "react";
+import { useWords } from "@/i18n/use-words.ts";
+import { Badge } from "@/ui/badge.tsx";
+import { Button } from "@/ui/button.tsx";
+import { Card } from "@/ui/card.tsx";
+import { Loaded } from "@/ui/loaded.tsx";
+import { Shortened } from "@/ui/more.tsx";
+import { Remedy, useProblemWords } from "@/ui/problem-notice.tsx";
+import type { Tone } from "@/ui/tone.ts";
+
+const STATUS_TONES: Record<Check["status"], Tone> = { failed: "bad", warning: "caution", passed: "good" };
+const WORST_FIRST = Object.keys(STATUS_TONES);
+
+export function Checklist({ preflight }: { preflight: UseQueryResult<PreflightReport> }): ReactNode {
+  const t = useTranslations("preflight");
+  const again = (
+    <Button icon={RotateCw} busy={preflight.isFetching} onClick={() => preflight.refetch()}>
+      {t("again")}
+    </Button>
+  );
+  return (
+    <Card flush title={t("title")} help={t("help")} actions={again}>
+      <Loaded inset query={preflight} waitingFor={t("running")}>
+        {({ checks }) => (
+          <Shortened
+            items={checks.toSorted((one, other) => WORST_FIRST.indexOf(one.status) - WORST_FIRST.indexOf(other.status))}
+          >
+            {(shown) => (
+              <ul className="divide-y">
+                {shown.map((check) => (
+                  <CheckItem key={JSON.stringify(check)} check={check} />
+                ))}
+              </ul>
+            )}
+          </Shortened>
+        )}
+      </Loaded>
+    </Card>
+  );
+}
+
+function CheckItem({ check: { status, title, problem } }: { check: Check }): ReactNode {
+  const t = useTranslations("preflight");
+  const say = useWords();
+  const wordsOf = useProblemWords();
+  return (
+    <li className="flex flex-col gap-2 px-4 py-3 sm:px-5">
+      <div className="flex items-center justify-between gap-3">
+        <h3 className="font-medium">{say(title)}</h3>
+        <Badge tone={STATUS_TONES[status]}>{t(status)}</Badge>
+      </div>
+      {problem && (
+        <>
+          <p className={status === "failed" ? "text-bad" : "text-caution"}>{wordsOf(problem).message}</p>
+          <Remedy problem={problem} />
+        </>
+      )}
+    </li>
+  );
+}

@@ -1,0 +1,121 @@
+import { type ConnectionResource, LIMITS, nameSchema } from "@driftless/spec";
+import { PlugZap, Plus } from "lucide-react";
+import { useTranslations } from "next-intl";
+import type { ReactNode } from "react";
+import { useDebounce } from "use-debounce";
+import { useConnections, useConnectors, useTestConnection } from "@/client/connections.ts";
+import { useJobNameTaken } from "@/client/jobs.ts";
+import { ConnectionDialog } from "@/screens/connections/connection-form.tsx";
+import { TestResult } from "@/screens/connections/test-result.tsx";
+import { Button } from "@/ui/button.tsx";
+import { Card } from "@/ui/card.tsx";
+import { Field, TextField } from "@/ui/fields.tsx";
+import { Loaded } from "@/ui/loaded.tsx";
+import type { StepProps } from "./step.ts";
+
+export function ConnectionsStep({ job, saved, onChange }: StepProps): ReactNode {
+  const t = useTranslations();
+  const connections = useConnections();
+  const [settledName] = useDebounce(saved ? "" : job.name, 200);
+  const taken = useJobNameTaken(settledName) && settledName === job.name;
+  const malformed = job.name !== "" && !nameSchema.safeParse(job.name).success;
+  return (
+    <>
+      <Card>
+        <TextField
+          label={t("form.name")}
+          help={t(saved ? "form.nameFixed" : "form.nameHelp")}
+          error={malformed ? t("common.nameRule") : taken ? t("form.nameTaken") : undefined}
+          placeholder="shop-to-warehouse"
+          className="max-w-md"
+          required
+          maxLength={LIMITS.nameLength}
+          disabled={saved !== undefined}
+          value={job.name}
+          onChange={(name) => onChange({ name })}
+        />
+      </Card>
+      <Loaded query={connections}>
+        {(items) => (
+          <div className="grid grid-cols-1 items-start gap-5 md:grid-cols-2">
+            {(["source", "target"] as const).map((side) => (
+              <Side
+                key={side}
+                side={side}
+                connections={items}
+                original={saved?.job.spec[side]}
+                value={job[side]}
+                onChange={(value) => onChange({ [side]: value })}
+              />
+            ))}
+          </div>
+        )}
+      </Loaded>
+    </>
+  );
+}
+
+interface SideProps {
+  side: "source" | "target";
+  connections: ConnectionResource[];
+  /** What the saved job has, which may be a URL and not a saved connection. */
+  original: string | undefined;
+  value: string;
+  onChange: (value: string) => void;
+}
+
+function Side({ side, connections, original, value, onChange }: SideProps): ReactNode {
+  const t = useTranslations();
+  const connectors = useConnectors().data;
+  const test = useTestConnection();
+  const able = connections.filter(({ connector }) => connectors?.find(({ id }) => id === connector)?.abilities[side]);
+  const offered = new Set([original, ...able.map(({ name }) => name), value].filter(Boolean));
+  const chosen = connections.find(({ name }) => name === value);
+
+  function choose(name: string): void {
+    test.reset();
+    onChange(name);
+  }
+
+  return (
+    <Card title={t(`form.${side}`)} help={t(`form.${side}Help`)}>
+      <Field
+        label={t(`form.${side}Connection`)}
+        help={chosen && <span className="line-clamp-2 font-mono wrap-anywhere">{chosen.url}</span>}
+      >
+        {(control) => (
+          <select
+            {...control}
+            className="control"
+            required
+            value={value}
+            onChange={(event) => choose(event.target.value)}
+          >
+            <option value="">{t(offered.size > 0 ? "form.chooseConnection" : "connections.empty")}</option>
+            {[...offered].map((name) => (
+              <option key={name} value={name}>
+                {name}
+              </option>
+            ))}
+          </select>
+        )}
+      </Field>
+      <div className="flex flex-wrap gap-2">
+        <ConnectionDialog side={side} onSaved={choose} trigger={<Button icon={Plus}>{t("connections.new")}</Button>} />
+        {chosen && (
+          <>
+            <Button icon={PlugZap} busy={test.isPending} onClick={() => test.mutate({ name: value })}>
+              {t("connections.test")}
+            </Button>
+            <ConnectionDialog
+              saved={chosen}
+              onSaved={choose}
+              trigger={<Button variant="quiet">{t("common.edit")}</Button>}
+            />
+          </>
+        )}
+      </div>
+      <TestResult test={test} />
+    </Card>
+  );
+}

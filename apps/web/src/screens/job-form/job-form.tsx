@@ -1,0 +1,91 @@
+"use client";
+
+import type { Job } from "@driftless/spec";
+import { useTranslations } from "next-intl";
+import { type ReactNode, useEffect, useRef, useState } from "react";
+import { jobPath, type TaggedJob, useJobToEdit } from "@/client/jobs.ts";
+import { Button } from "@/ui/button.tsx";
+import { Form } from "@/ui/form.tsx";
+import { Loaded } from "@/ui/loaded.tsx";
+import { PageHeader } from "@/ui/page-header.tsx";
+import { ConnectionsStep } from "./connections-step.tsx";
+import { MappingStep } from "./mapping-step.tsx";
+import { OptionsStep } from "./options-step.tsx";
+import { ReviewStep } from "./review-step.tsx";
+import { STEPS, StepBar, Stepper } from "./stepper.tsx";
+import { TablesStep } from "./tables-step.tsx";
+
+const BLANK_JOB: Job = { name: "", kind: "batch", source: "", target: "", tables: [] };
+const EDITING_STEPS = [ConnectionsStep, TablesStep, MappingStep, OptionsStep];
+
+export function NewJob(): ReactNode {
+  return <JobForm saved={undefined} />;
+}
+
+export function EditJob({ name }: { name: string }): ReactNode {
+  return <Loaded query={useJobToEdit(name)}>{(saved) => <JobForm saved={saved} />}</Loaded>;
+}
+
+function lastReachableStep({ name, source, target, tables }: Job): number {
+  if (!name || !source || !target) return STEPS.indexOf("connections");
+  return STEPS.indexOf(tables?.length === 0 ? "tables" : "review");
+}
+
+/** Has the browser ask before a reload or a closed tab throws work away. */
+function useLeaveWarning(unsaved: boolean): void {
+  useEffect(() => {
+    if (!unsaved) return;
+    const warn = (event: Event): void => event.preventDefault();
+    window.addEventListener("beforeunload", warn);
+    return () => window.removeEventListener("beforeunload", warn);
+  }, [unsaved]);
+}
+
+function JobForm({ saved }: { saved: TaggedJob | undefined }): ReactNode {
+  const t = useTranslations();
+  const original = saved?.job.spec ?? BLANK_JOB;
+  const [job, setJob] = useState(original);
+  const [step, setStep] = useState(0);
+  const etag = useRef(saved?.etag);
+  const body = useRef<HTMLElement>(null);
+  useLeaveWarning(job !== original);
+  const reachable = lastReachableStep(job);
+  const Step = EDITING_STEPS[step];
+  const needsTables = STEPS[step] === "tables" && step === reachable;
+
+  function go(next: number): void {
+    if (next > step && body.current?.querySelector("form")?.reportValidity() === false) return;
+    setStep(next);
+    body.current?.focus({ preventScroll: true });
+    window.scrollTo({ top: 0 });
+  }
+
+  const trail = [{ href: "/", label: t("pages.jobs") }];
+  if (saved) trail.push({ href: jobPath(job.name), label: job.name });
+  const back = (): void => go(step - 1);
+  return (
+    <>
+      <PageHeader trail={trail} title={t(saved ? "pages.editJob" : "pages.newJob")} />
+      <Stepper current={step} reachable={reachable} onGo={go} />
+      <section
+        ref={body}
+        tabIndex={-1}
+        aria-label={t("form.stepOf", { step: step + 1, count: STEPS.length })}
+        className="flex flex-col gap-5 outline-none"
+      >
+        {Step ? (
+          <Form className="contents" onSubmit={() => go(Math.min(step + 1, reachable))}>
+            <Step job={job} saved={saved} onChange={(change) => setJob((before) => ({ ...before, ...change }))} />
+            <StepBar onBack={step > 0 ? back : undefined} note={needsTables ? t("form.needsTables") : undefined}>
+              <Button type="submit" variant="primary" disabled={needsTables}>
+                {t("form.next")}
+              </Button>
+            </StepBar>
+          </Form>
+        ) : (
+          <ReviewStep job={job} saved={saved} etag={etag} onBack={back} />
+        )}
+      </section>
+    </>
+  );
+}

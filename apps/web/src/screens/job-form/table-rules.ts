@@ -1,0 +1,100 @@
+import { type ColumnEntry, type Job, matchPattern, type TableListing, type TableRule } from "@driftless/spec";
+
+/**
+ * The form's state is the job itself, so an edit cannot lose a key that the form has no field for.
+ * These functions change its `tables` and leave every other entry as it was written.
+ */
+export type Tables = Job["tables"];
+type Entry = NonNullable<Tables>[number];
+
+export const EVERY_TABLE = "*";
+
+export function isPattern(from: string): boolean {
+  return from.includes("*");
+}
+
+function fromOf(entry: Entry | ColumnEntry): string {
+  return typeof entry === "string" ? entry : entry.from;
+}
+
+function entriesOf(tables: Tables): Entry[] {
+  return tables ?? [EVERY_TABLE];
+}
+
+function tidy(entries: Entry[]): Tables {
+  return entries.length === 1 && entries[0] === EVERY_TABLE ? undefined : entries;
+}
+
+export function rulesOf(tables: Tables): TableRule[] {
+  return entriesOf(tables).map((entry) => (typeof entry === "string" ? { from: entry } : entry));
+}
+
+export function addTables(tables: Tables, names: readonly string[]): Tables {
+  const present = new Set(entriesOf(tables).map(fromOf));
+  return tidy([...entriesOf(tables), ...names.filter((name) => !present.has(name))]);
+}
+
+export function removeTables(tables: Tables, names: readonly string[]): Tables {
+  const unwanted = new Set(names);
+  return tidy(entriesOf(tables).filter((entry) => !unwanted.has(fromOf(entry))));
+}
+
+/** Puts the rule, in its shortest form, at `index`. An index past the end adds it. */
+export function setRule(tables: Tables, index: number, rule: TableRule): Tables {
+  const said = Object.entries(rule).filter(([, value]) => value !== undefined && value !== "");
+  const entry = said.length === 1 ? rule.from : (Object.fromEntries(said) as TableRule);
+  return tidy(entriesOf(tables).toSpliced(index, 1, entry));
+}
+
+export function covers(pattern: string, table: TableListing): boolean {
+  return !table.view && matchPattern(pattern, table.name) !== undefined;
+}
+
+/** The rule that does for one table what the pattern's rule does for it. */
+export function narrowRule(pattern: TableRule, table: string): TableRule {
+  const matched = matchPattern(pattern.from, table) ?? [];
+  return { ...pattern, from: table, to: pattern.to?.replaceAll("*", () => matched.shift() ?? "*") };
+}
+
+export interface ListedRule {
+  rule: TableRule;
+  /** Where `setRule` puts it. */
+  index: number;
+  /** The job has no entry for this table: a pattern brings it in. */
+  inherited: boolean;
+}
+
+/** The job's entries, and then each table that only a pattern brings in. */
+export function listRules(tables: Tables, listing: readonly TableListing[]): ListedRule[] {
+  const rules = rulesOf(tables);
+  const named = new Set(rules.map(({ from }) => from));
+  const patterns = rules.filter(({ from }) => isPattern(from));
+  const inherited = listing.flatMap((table) => {
+    const pattern = named.has(table.name) ? undefined : patterns.find(({ from }) => covers(from, table));
+    return pattern ? [{ rule: narrowRule(pattern, table.name), index: rules.length, inherited: true }] : [];
+  });
+  return [...rules.map((rule, index) => ({ rule, index, inherited: false })), ...inherited];
+}
+
+/** As the engine reads it: a name that is not exact may differ in letter case. */
+export function columnEntryFor(
+  columns: readonly ColumnEntry[],
+  name: string,
+  all: readonly string[],
+): ColumnEntry | undefined {
+  const loosely = (from: string): boolean => !all.includes(from) && from.toLowerCase() === name.toLowerCase();
+  return columns.find((entry) => fromOf(entry) === name) ?? columns.find((entry) => loosely(fromOf(entry)));
+}
+
+/** `to` is the column's name in the target: empty for its own, null to leave the column out. */
+export function setColumn(rule: TableRule, all: readonly string[], name: string, to: string | null): TableRule {
+  const columns: readonly ColumnEntry[] = rule.columns ?? all;
+  const present = columnEntryFor(columns, name, all);
+  const entry = to === null ? [] : [to === "" ? name : { from: name, to }];
+  const follower = columns.findIndex((other) => all.indexOf(fromOf(other)) > all.indexOf(name));
+  const next = present
+    ? columns.toSpliced(columns.indexOf(present), 1, ...entry)
+    : columns.toSpliced(follower < 0 ? columns.length : follower, 0, ...entry);
+  const untouched = next.length === all.length && next.every((column, index) => column === all[index]);
+  return { ...rule, columns: untouched ? undefined : next };
+}

@@ -1,0 +1,99 @@
+import type { TableListing } from "@driftless/spec";
+import { Database, Plus, X } from "lucide-react";
+import { useTranslations } from "next-intl";
+import { type ReactNode, useState } from "react";
+import { useSourceTables } from "@/client/inspection.ts";
+import { Button } from "@/ui/button.tsx";
+import { Card } from "@/ui/card.tsx";
+import { ChoiceCards } from "@/ui/choices.tsx";
+import { Empty } from "@/ui/empty.tsx";
+import { SearchBox } from "@/ui/fields.tsx";
+import { Loaded } from "@/ui/loaded.tsx";
+import type { StepProps } from "./step.ts";
+import { TablePicker } from "./table-picker.tsx";
+import { addTables, covers, EVERY_TABLE, isPattern, removeTables, rulesOf, type Tables } from "./table-rules.ts";
+
+export function TablesStep({ job, saved, onChange }: StepProps): ReactNode {
+  const t = useTranslations("tables");
+  const listing = useSourceTables(job.source, saved?.job.name);
+  const whole = rulesOf(job.tables).some(({ from }) => from === EVERY_TABLE);
+  return (
+    <Card title={t("title")}>
+      <ChoiceCards
+        label={t("title")}
+        choices={(["some", "whole"] as const).map((value) => ({ value, label: t(value), help: t(`${value}Help`) }))}
+        value={whole ? "whole" : "some"}
+        onChange={(scope) =>
+          onChange({ tables: (scope === "whole" ? addTables : removeTables)(job.tables, [EVERY_TABLE]) })
+        }
+      />
+      <Loaded query={listing} waitingFor={t("listing")}>
+        {(items) =>
+          items.length === 0 ? (
+            <Empty icon={Database} title={t("empty")} help={t("emptyHelp")} />
+          ) : (
+            <Chooser listing={items} tables={job.tables} onChange={(tables) => onChange({ tables })} />
+          )
+        }
+      </Loaded>
+    </Card>
+  );
+}
+
+interface ChooserProps {
+  listing: TableListing[];
+  tables: Tables;
+  onChange: (tables: Tables) => void;
+}
+
+function Chooser({ listing, tables, onChange }: ChooserProps): ReactNode {
+  const t = useTranslations("tables");
+  const [search, setSearch] = useState("");
+  const found = listing.filter((table) =>
+    isPattern(search) ? covers(search, table) : table.name.toLowerCase().includes(search.toLowerCase()),
+  );
+  const names = new Set(listing.map(({ name }) => name));
+  // Patterns, and names that the source does not list, have no row in the picker to untick.
+  const unlisted = [...new Set(rulesOf(tables).map(({ from }) => from))].filter(
+    (from) => from !== EVERY_TABLE && !names.has(from),
+  );
+
+  function addPattern(): void {
+    onChange(addTables(tables, [search]));
+    setSearch("");
+  }
+
+  return (
+    <>
+      <div className="flex flex-wrap gap-2">
+        <SearchBox label={t("search")} value={search} onChange={setSearch} />
+        {isPattern(search) && (
+          <Button icon={Plus} disabled={found.length === 0} onClick={addPattern}>
+            {t("addPattern", { count: found.length })}
+          </Button>
+        )}
+      </div>
+      {unlisted.length > 0 && (
+        <ul className="flex max-h-32 flex-wrap gap-2 overflow-y-auto">
+          {unlisted.map((from) => (
+            <li key={from} className="flex items-center gap-2 rounded-lg border bg-sunken pl-3">
+              <span className="verbatim">{from}</span>
+              <span className="text-xs text-muted">
+                {isPattern(from)
+                  ? t("matches", { count: listing.filter((table) => covers(from, table)).length })
+                  : t("unlisted")}
+              </span>
+              <Button
+                variant="quiet"
+                icon={X}
+                label={t("remove", { name: from })}
+                onClick={() => onChange(removeTables(tables, [from]))}
+              />
+            </li>
+          ))}
+        </ul>
+      )}
+      <TablePicker listing={listing} found={found} tables={tables} onChange={onChange} />
+    </>
+  );
+}

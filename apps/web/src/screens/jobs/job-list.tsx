@@ -1,0 +1,135 @@
+"use client";
+
+import { type JobResource, type RunBrief, runStateSchema } from "@driftless/spec";
+import { ArrowLeftRight, Plus, SearchX } from "lucide-react";
+import Link from "next/link";
+import { useTranslations } from "next-intl";
+import { parseAsString, parseAsStringLiteral, useQueryStates } from "nuqs";
+import type { ReactNode } from "react";
+import { useDebounce } from "use-debounce";
+import { jobPath, useJobs } from "@/client/jobs.ts";
+import { runPath } from "@/client/runs.ts";
+import { UNKNOWN } from "@/i18n/formats.ts";
+import { useFormats } from "@/i18n/use-formats.ts";
+import { DirtyCount, StateBadge, VerdictBadge } from "@/screens/run/run-badges.tsx";
+import { runFraction } from "@/screens/run/run-measures.ts";
+import { Ago } from "@/ui/ago.tsx";
+import { Button, ButtonLink } from "@/ui/button.tsx";
+import { Card } from "@/ui/card.tsx";
+import { Segments } from "@/ui/choices.tsx";
+import { type Column, DataTable } from "@/ui/data-table.tsx";
+import { Empty } from "@/ui/empty.tsx";
+import { SearchBox } from "@/ui/fields.tsx";
+import { Loaded } from "@/ui/loaded.tsx";
+import { LoadMore } from "@/ui/more.tsx";
+import { PageHeader } from "@/ui/page-header.tsx";
+import { useProblemWords } from "@/ui/problem-notice.tsx";
+import { ProgressBar } from "@/ui/progress-bar.tsx";
+import { JobStateBadge, routeOf } from "./job-labels.tsx";
+
+const URL_STATE = { q: parseAsString.withDefault(""), lastRun: parseAsStringLiteral(runStateSchema.options) };
+
+export function JobList(): ReactNode {
+  const t = useTranslations();
+  const [{ q, lastRun }, setFilter] = useQueryStates(URL_STATE);
+  const [search] = useDebounce(q, 200);
+  const jobs = useJobs(search, lastRun);
+  const states = [null, ...runStateSchema.options].map((value) => ({
+    value,
+    label: value ? t(`runState.${value}`) : t("jobs.all"),
+  }));
+  const newJob = (label: string): ReactNode => (
+    <ButtonLink variant="primary" icon={Plus} href="/new">
+      {label}
+    </ButtonLink>
+  );
+  const empty =
+    search || lastRun ? (
+      <Empty icon={SearchX} title={t("jobs.noMatch")}>
+        <Button onClick={() => setFilter(null)}>{t("jobs.clear")}</Button>
+      </Empty>
+    ) : (
+      <Empty icon={ArrowLeftRight} title={t("jobs.empty")} help={t("jobs.emptyHelp")}>
+        {newJob(t("jobs.createFirst"))}
+      </Empty>
+    );
+  return (
+    <>
+      <PageHeader title={t("pages.jobs")} subtitle={t("jobs.help")}>
+        {newJob(t("pages.newJob"))}
+      </PageHeader>
+      <div className="flex flex-wrap gap-3">
+        <SearchBox label={t("jobs.search")} value={q} onChange={(text) => setFilter({ q: text })} />
+        <Segments
+          label={t("jobs.lastRun")}
+          choices={states}
+          value={lastRun}
+          onChange={(state) => setFilter({ lastRun: state })}
+        />
+      </div>
+      <Card flush>
+        <Loaded inset query={jobs}>
+          {(items) => (items.length === 0 ? empty : <JobTable jobs={items} />)}
+        </Loaded>
+        <LoadMore list={jobs} />
+      </Card>
+    </>
+  );
+}
+
+function JobTable({ jobs }: { jobs: JobResource[] }): ReactNode {
+  const t = useTranslations();
+  const formats = useFormats();
+  const columns: Column<JobResource>[] = [
+    { header: t("pages.job"), className: "w-2/5", cell: (job) => <JobName job={job} /> },
+    { header: t("jobs.data"), cell: ({ lastRun }) => <VerdictBadge verdict={lastRun?.verdict ?? null} /> },
+    {
+      header: t("jobs.lastRun"),
+      cell: ({ lastRun }) =>
+        lastRun ? <LastRun run={lastRun} /> : <span className="text-muted">{t("jobs.neverRun")}</span>,
+    },
+    { header: t("run.rowsWritten"), numeric: true, cell: ({ lastRun }) => formats.count(lastRun?.rowsWritten) },
+    {
+      header: t("run.dirtyRows"),
+      numeric: true,
+      cell: ({ lastRun }) => (lastRun ? <DirtyCount runId={lastRun.id} count={lastRun.rowsDirty} /> : UNKNOWN),
+    },
+  ];
+  return <DataTable rows={jobs} columns={columns} keyOf={({ name }) => name} />;
+}
+
+function JobName({ job: { name, state, spec, lastRun } }: { job: JobResource }): ReactNode {
+  const wordsOf = useProblemWords();
+  return (
+    <div className="flex flex-col gap-1 wrap-anywhere">
+      <p>
+        <Link href={jobPath(name)} className="mr-2 font-semibold hover:text-accent hover:underline">
+          {name}
+        </Link>
+        {state !== "online" && <JobStateBadge state={state} />}
+      </p>
+      <p className="text-xs text-muted">{routeOf(spec)}</p>
+      {lastRun?.state === "failed" && lastRun.error && (
+        <p className="line-clamp-2 text-xs text-bad">{wordsOf(lastRun.error).message}</p>
+      )}
+    </div>
+  );
+}
+
+function LastRun({ run }: { run: RunBrief }): ReactNode {
+  const t = useTranslations("run");
+  return (
+    <Link href={runPath(run.id)} className="group flex w-fit flex-col gap-1 rounded-sm">
+      <span>
+        <StateBadge run={run} />
+      </span>
+      {run.state === "running" ? (
+        <ProgressBar label={t("progress")} fraction={runFraction(run)} moving />
+      ) : (
+        <span className="text-xs text-muted group-hover:underline">
+          <Ago instant={run.finishedAt ?? run.createdAt} />
+        </span>
+      )}
+    </Link>
+  );
+}

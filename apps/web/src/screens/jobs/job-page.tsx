@@ -1,0 +1,96 @@
+"use client";
+
+import type { JobResource, RunBrief } from "@driftless/spec";
+import { Pencil, Play, Trash2 } from "lucide-react";
+import Link from "next/link";
+import { useRouter } from "next/navigation";
+import { useTranslations } from "next-intl";
+import type { ReactNode } from "react";
+import { jobPath, useDeleteJob, useJob, useStartRun } from "@/client/jobs.ts";
+import { runPath, useRun } from "@/client/runs.ts";
+import { RunFigures } from "@/screens/run/run-figures.tsx";
+import { RunOutcome } from "@/screens/run/run-outcome.tsx";
+import { Ago } from "@/ui/ago.tsx";
+import { Button, ButtonLink } from "@/ui/button.tsx";
+import { Confirm } from "@/ui/dialog.tsx";
+import { Loaded } from "@/ui/loaded.tsx";
+import { Notice } from "@/ui/notice.tsx";
+import { PageHeader } from "@/ui/page-header.tsx";
+import { ErrorNotice } from "@/ui/problem-notice.tsx";
+import { JobDefinition } from "./job-definition.tsx";
+import { JobStateBadge, routeOf } from "./job-labels.tsx";
+import { RunHistory } from "./run-history.tsx";
+
+export function JobPage({ name }: { name: string }): ReactNode {
+  return <Loaded query={useJob(name)}>{(job) => <Job job={job} />}</Loaded>;
+}
+
+function Job({ job }: { job: JobResource }): ReactNode {
+  const t = useTranslations();
+  const router = useRouter();
+  const start = useStartRun(job.name);
+  const remove = useDeleteJob(job.name);
+  return (
+    <>
+      <PageHeader
+        trail={[{ href: "/", label: t("pages.jobs") }]}
+        title={job.name}
+        badge={<JobStateBadge state={job.state} />}
+        subtitle={`${routeOf(job.spec)} · ${t("job.version", { version: job.version })}`}
+      >
+        {job.actions.includes("delete") && (
+          <Confirm
+            title={t("job.deleteTitle", { name: job.name })}
+            consequence={t("job.deleteConsequence")}
+            confirmLabel={t("common.delete")}
+            trigger={<Button icon={Trash2} label={t("common.delete")} />}
+            mutation={remove}
+            onDone={() => router.replace("/")}
+          />
+        )}
+        {job.actions.includes("edit") && (
+          <ButtonLink icon={Pencil} href={`${jobPath(job.name)}/edit`}>
+            {t("common.edit")}
+          </ButtonLink>
+        )}
+        {job.actions.includes("run") && (
+          <Button
+            variant="primary"
+            icon={Play}
+            busy={start.isPending || start.isSuccess}
+            onClick={() => start.mutate(undefined, { onSuccess: ({ id }) => router.push(runPath(id)) })}
+          >
+            {t("job.run")}
+          </Button>
+        )}
+      </PageHeader>
+      <ErrorNotice error={start.error} />
+      {job.state === "draft" && <Notice tone="active" title={t("job.draftHelp")} />}
+      {job.lastRun && <LatestRun brief={job.lastRun} />}
+      <RunHistory job={job.name} />
+      <JobDefinition job={job.spec} />
+    </>
+  );
+}
+
+function LatestRun({ brief }: { brief: RunBrief }): ReactNode {
+  const t = useTranslations("job");
+  const { data } = useRun(brief.id);
+  const detailed = data?.state === brief.state ? data : undefined;
+  const run = detailed ?? brief;
+  return (
+    <section aria-label={t("latestRun")} className="flex flex-col gap-3">
+      <header className="flex items-baseline gap-3">
+        <h2 className="font-semibold">{t("latestRun")}</h2>
+        <span className="grow text-muted">
+          <Ago instant={run.createdAt} />
+        </span>
+        <Link href={runPath(run.id)} className="link">
+          {t("openRun")}
+        </Link>
+      </header>
+      <RunOutcome run={run} />
+      <RunFigures run={run} progress={detailed?.progress ?? null} />
+    </section>
+  );
+}

@@ -1,0 +1,56 @@
+import type { RunBrief } from "@driftless/spec";
+import { History } from "lucide-react";
+import Link from "next/link";
+import { useNow, useTranslations } from "next-intl";
+import type { ReactNode } from "react";
+import { useJobRuns } from "@/client/jobs.ts";
+import { runPath } from "@/client/runs.ts";
+import { useFormats } from "@/i18n/use-formats.ts";
+import { DirtyCount, StateBadge, VerdictBadge } from "@/screens/run/run-badges.tsx";
+import { runSeconds } from "@/screens/run/run-measures.ts";
+import { Card } from "@/ui/card.tsx";
+import { type Column, DataTable } from "@/ui/data-table.tsx";
+import { Empty } from "@/ui/empty.tsx";
+import { Loaded } from "@/ui/loaded.tsx";
+import { LoadMore } from "@/ui/more.tsx";
+
+export function RunHistory({ job }: { job: string }): ReactNode {
+  const t = useTranslations();
+  const formats = useFormats();
+  const now = useNow({ updateInterval: 3000 });
+  const runs = useJobRuns(job);
+  const columns: Column<RunBrief>[] = [
+    {
+      header: t("job.started"),
+      cell: ({ id, createdAt }) => (
+        <Link href={runPath(id)} className="link">
+          {formats.dateTime(createdAt)}
+        </Link>
+      ),
+    },
+    { header: t("jobs.data"), cell: ({ verdict }) => <VerdictBadge verdict={verdict} /> },
+    { header: t("run.state"), cell: (run) => <StateBadge run={run} /> },
+    { header: t("run.rowsWritten"), numeric: true, cell: ({ rowsWritten }) => formats.count(rowsWritten) },
+    {
+      header: t("run.dirtyRows"),
+      numeric: true,
+      cell: ({ id, rowsDirty }) => <DirtyCount runId={id} count={rowsDirty} />,
+    },
+    { header: t("run.duration"), numeric: true, cell: (run) => formats.duration(runSeconds(run, now)) },
+    { header: t("job.versionHeader"), numeric: true, cell: ({ jobVersion }) => jobVersion },
+  ];
+  return (
+    <Card flush title={t("job.runs")}>
+      <Loaded inset query={runs}>
+        {(items) =>
+          items.length === 0 ? (
+            <Empty icon={History} title={t("job.noRuns")} />
+          ) : (
+            <DataTable rows={items} columns={columns} keyOf={({ id }) => id} />
+          )
+        }
+      </Loaded>
+      <LoadMore list={runs} />
+    </Card>
+  );
+}

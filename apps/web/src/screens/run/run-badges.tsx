@@ -1,0 +1,68 @@
+import type { RunBrief, RunState, TotalsVerdict } from "@driftless/spec";
+import {
+  Check,
+  CircleSlash,
+  Clock,
+  LoaderCircle,
+  ShieldAlert,
+  ShieldCheck,
+  ShieldQuestion,
+  ShieldX,
+  TriangleAlert,
+} from "lucide-react";
+import Link from "next/link";
+import { useTranslations } from "next-intl";
+import type { ReactNode } from "react";
+import { runPath } from "@/client/runs.ts";
+import { useFormats } from "@/i18n/use-formats.ts";
+import { Badge, type BadgeLook } from "@/ui/badge.tsx";
+
+export const STATE_LOOKS: Record<RunState, BadgeLook> = {
+  queued: { tone: "neutral", icon: Clock },
+  running: { tone: "active", icon: LoaderCircle },
+  succeeded: { tone: "good", icon: Check },
+  failed: { tone: "bad" },
+  cancelled: { tone: "neutral", icon: CircleSlash },
+};
+
+export const VERDICT_LOOKS: Record<TotalsVerdict | "none", BadgeLook> = {
+  match: { tone: "good", icon: ShieldCheck },
+  "source-changed": { tone: "caution", icon: ShieldAlert },
+  mismatch: { tone: "bad", icon: ShieldX },
+  none: { tone: "neutral", icon: ShieldQuestion },
+};
+
+export function StateBadge({ run: { state, phase } }: { run: RunBrief }): ReactNode {
+  const t = useTranslations();
+  return (
+    <Badge {...STATE_LOOKS[state]}>
+      {t(`runState.${state}`)}
+      {state === "running" && phase && ` · ${t(`phase.${phase}`)}`}
+    </Badge>
+  );
+}
+
+export function VerdictBadge({ verdict }: { verdict: TotalsVerdict | null }): ReactNode {
+  const t = useTranslations("verdict");
+  return <Badge {...VERDICT_LOOKS[verdict ?? "none"]}>{t(verdict ?? "none")}</Badge>;
+}
+
+export function dirtyRowsPath(runId: string, table?: string): string {
+  return `${runPath(runId)}/dirty-rows${table === undefined ? "" : `?${new URLSearchParams({ table })}`}`;
+}
+
+export function DirtyCount({ runId, count, table }: { runId: string; count: number; table?: string }): ReactNode {
+  const t = useTranslations("run");
+  const formats = useFormats();
+  if (count === 0) return "0";
+  return (
+    <Link
+      href={dirtyRowsPath(runId, table)}
+      aria-label={t("dirtyCount", { count })}
+      className="link inline-flex items-center gap-1 text-caution underline"
+    >
+      <TriangleAlert className="size-3.5" />
+      {formats.count(count)}
+    </Link>
+  );
+}

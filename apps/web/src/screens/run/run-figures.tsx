@@ -1,0 +1,68 @@
+import type { Progress, RunBrief } from "@driftless/spec";
+import { useNow, useTranslations } from "next-intl";
+import type { ReactNode } from "react";
+import { isActive } from "@/client/runs.ts";
+import { useFormats } from "@/i18n/use-formats.ts";
+import { Card } from "@/ui/card.tsx";
+import { ProgressBar } from "@/ui/progress-bar.tsx";
+import { runFraction, runSeconds } from "./run-measures.ts";
+
+function Figure({ label, value, note }: { label: string; value: string; note?: string }): ReactNode {
+  return (
+    <div className="min-w-0">
+      <dt className="text-xs font-medium text-muted">{label}</dt>
+      <dd className="mt-1 text-2xl font-semibold tracking-tight tabular-nums">{value}</dd>
+      {note && <dd className="mt-0.5 text-xs text-muted">{note}</dd>}
+    </div>
+  );
+}
+
+export function RunFigures({ run, progress }: { run: RunBrief; progress: Progress | null }): ReactNode {
+  const t = useTranslations("run");
+  const formats = useFormats();
+  const seconds = runSeconds(run, useNow({ updateInterval: 1000 }));
+  const active = isActive(run);
+  const live = run.state === "running" && run.phase === "copying" ? progress : null;
+  // The time of a resumed run includes its pause, so an average over it would mislead.
+  const average = seconds && run.attempt === 1 ? run.rowsRead / seconds : null;
+  const estimate = run.state !== "succeeded" && run.rowsEstimated;
+  return (
+    <Card>
+      <dl className="grid grid-cols-2 gap-5 md:grid-cols-4">
+        <Figure
+          label={t("rowsWritten")}
+          value={formats.count(run.rowsWritten)}
+          note={estimate ? t("ofAbout", { count: estimate }) : t("rowsRead", { count: run.rowsRead })}
+        />
+        <Figure label={t("dirtyRows")} value={formats.count(run.rowsDirty)} note={t("dirtyNote")} />
+        <Figure
+          label={t(active ? "speed" : "averageSpeed")}
+          value={formats.count(active ? live?.rowsPerSecond : average)}
+          note={
+            live
+              ? t("perSecond", { size: formats.bytes(live.bytesPerSecond) })
+              : progress
+                ? t("bytesRead", { size: formats.bytes(progress.bytesRead) })
+                : undefined
+          }
+        />
+        {active ? (
+          <Figure
+            label={t("timeLeft")}
+            value={formats.duration(live?.secondsLeft)}
+            note={seconds === null ? undefined : t("elapsed", { time: formats.duration(seconds) })}
+          />
+        ) : (
+          <Figure
+            label={t("duration")}
+            value={formats.duration(seconds)}
+            note={run.finishedAt ? t("endedAt", { time: formats.clock(run.finishedAt) }) : undefined}
+          />
+        )}
+      </dl>
+      {run.state !== "succeeded" && (
+        <ProgressBar label={t("progress")} fraction={runFraction(run)} moving={run.state === "running"} />
+      )}
+    </Card>
+  );
+}

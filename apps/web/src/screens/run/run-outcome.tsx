@@ -1,0 +1,82 @@
+import type { Problem, RunBrief } from "@driftless/spec";
+import { useNow, useTranslations } from "next-intl";
+import type { ReactNode } from "react";
+import { useFormats } from "@/i18n/use-formats.ts";
+import { ButtonLink } from "@/ui/button.tsx";
+import { Notice } from "@/ui/notice.tsx";
+import { Remedy, useProblemWords } from "@/ui/problem-notice.tsx";
+import { dirtyRowsPath, STATE_LOOKS, VERDICT_LOOKS } from "./run-badges.tsx";
+
+/** Several leases long, and more than clocks commonly differ. */
+const SILENCE_SECONDS = 30;
+const LONG_QUEUE_SECONDS = 20;
+
+/** Says in a sentence whether the data is right and, if not, what is wrong and what to do. */
+export function RunOutcome({ run }: { run: RunBrief }): ReactNode {
+  const t = useTranslations("outcome");
+  const formats = useFormats();
+  const now = useNow({ updateInterval: 5000 }).getTime();
+  const secondsSince = (instant: string): number => (now - Date.parse(instant)) / 1000;
+  const action = run.rowsDirty > 0 && (
+    <ButtonLink href={dirtyRowsPath(run.id)}>{t("seeDirty", { count: run.rowsDirty })}</ButtonLink>
+  );
+
+  if (run.state === "succeeded") {
+    const verdict = run.verdict ?? "none";
+    const look = VERDICT_LOOKS[verdict];
+    const partial = verdict === "match" && run.rowsDirty > 0;
+    return (
+      <Notice
+        {...look}
+        tone={partial ? "caution" : look.tone}
+        title={partial ? t("matchWithDirty", { count: run.rowsDirty }) : t(`${verdict}.title`)}
+        action={action}
+      >
+        <p>{partial ? t("matchWithDirtyHelp") : t(`${verdict}.help`)}</p>
+      </Notice>
+    );
+  }
+  if (run.error && (run.state === "failed" || run.phase === "retrying")) {
+    return <Fault run={run} problem={run.error} action={action} />;
+  }
+  if (run.state === "cancelled" || run.state === "failed") {
+    return (
+      <Notice {...STATE_LOOKS[run.state]} title={t(run.state)} action={action}>
+        <p>{t(run.actions.includes("resume") ? "resumable" : "notResumable")}</p>
+      </Notice>
+    );
+  }
+  if (run.state === "queued") {
+    const long = run.attempt === 0 && secondsSince(run.createdAt) > LONG_QUEUE_SECONDS;
+    return (
+      <Notice {...STATE_LOOKS.queued} title={t("queued")}>
+        {long && <p>{t("queuedLong")}</p>}
+      </Notice>
+    );
+  }
+  if (run.heartbeatAt && secondsSince(run.heartbeatAt) > SILENCE_SECONDS) {
+    return (
+      <Notice tone="caution" title={t("silent", { time: formats.clock(run.heartbeatAt) })} action={action}>
+        <p>{t("silentHelp")}</p>
+      </Notice>
+    );
+  }
+  const doing = run.cancelRequested ? "cancelling" : (run.phase ?? "checking");
+  return <Notice {...STATE_LOOKS.running} title={t(`doing.${doing}`)} action={action} />;
+}
+
+function Fault({ run, problem, action }: { run: RunBrief; problem: Problem; action: ReactNode }): ReactNode {
+  const t = useTranslations("outcome");
+  const formats = useFormats();
+  const { message } = useProblemWords()(problem);
+  const failed = run.state === "failed";
+  return (
+    <Notice tone={failed ? "bad" : "caution"} title={message} action={action}>
+      <Remedy problem={problem} />
+      <p className="text-xs text-muted">
+        {t(`side.${problem.side}`)} · {run.finishedAt ? formats.dateTime(run.finishedAt) : t("doing.retrying")} ·{" "}
+        <code>{problem.code}</code>
+      </p>
+    </Notice>
+  );
+}

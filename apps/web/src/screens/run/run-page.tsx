@@ -1,0 +1,77 @@
+"use client";
+
+import type { RunResource } from "@driftless/spec";
+import { Pencil, Play, Square } from "lucide-react";
+import { useTranslations } from "next-intl";
+import type { ReactNode } from "react";
+import { jobPath } from "@/client/jobs.ts";
+import { useRun, useRunAction } from "@/client/runs.ts";
+import { useFormats } from "@/i18n/use-formats.ts";
+import { Button, ButtonLink } from "@/ui/button.tsx";
+import { Confirm } from "@/ui/dialog.tsx";
+import { Loaded } from "@/ui/loaded.tsx";
+import { PageHeader } from "@/ui/page-header.tsx";
+import { ErrorNotice } from "@/ui/problem-notice.tsx";
+import { LogsCard } from "./logs.tsx";
+import { StateBadge } from "./run-badges.tsx";
+import { RunFigures } from "./run-figures.tsx";
+import { RunOutcome } from "./run-outcome.tsx";
+import { TableProgressCard } from "./table-progress.tsx";
+import { ThroughputCard } from "./throughput.tsx";
+import { TotalsCard } from "./totals.tsx";
+
+export function RunPage({ id }: { id: string }): ReactNode {
+  return <Loaded query={useRun(id)}>{(run) => <Run run={run} />}</Loaded>;
+}
+
+function Run({ run }: { run: RunResource }): ReactNode {
+  const t = useTranslations();
+  const formats = useFormats();
+  const cancel = useRunAction(run.id, "cancel");
+  const resume = useRunAction(run.id, "resume");
+  const totals = run.verification && <TotalsCard verification={run.verification} />;
+  const totalsInDoubt = run.verdict !== "match";
+  const facts = [formats.dateTime(run.createdAt), t("job.version", { version: run.jobVersion })];
+  if (run.attempt > 1) facts.push(t("run.attempt", { attempt: run.attempt }));
+  return (
+    <>
+      <PageHeader
+        trail={[
+          { href: "/", label: t("pages.jobs") },
+          { href: jobPath(run.job), label: run.job },
+        ]}
+        title={t("run.title", { job: run.job })}
+        badge={<StateBadge run={run} />}
+        subtitle={facts.join(" · ")}
+      >
+        {run.state === "failed" && (
+          <ButtonLink icon={Pencil} href={`${jobPath(run.job)}/edit`}>
+            {t("pages.editJob")}
+          </ButtonLink>
+        )}
+        {run.actions.includes("cancel") && (
+          <Confirm
+            title={t("run.cancelTitle")}
+            consequence={t("run.cancelConsequence")}
+            confirmLabel={t("run.cancel")}
+            trigger={<Button icon={Square}>{t("run.cancel")}</Button>}
+            mutation={cancel}
+          />
+        )}
+        {run.actions.includes("resume") && (
+          <Button variant="primary" icon={Play} busy={resume.isPending} onClick={() => resume.mutate()}>
+            {t("run.resume")}
+          </Button>
+        )}
+      </PageHeader>
+      <ErrorNotice error={resume.error} />
+      <RunOutcome run={run} />
+      <RunFigures run={run} progress={run.progress} />
+      {totalsInDoubt && totals}
+      <TableProgressCard run={run} />
+      <ThroughputCard run={run} />
+      {!totalsInDoubt && totals}
+      <LogsCard run={run} />
+    </>
+  );
+}

@@ -1,0 +1,76 @@
+import type { RunResource, TableProgress } from "@driftless/spec";
+import { Table2 } from "lucide-react";
+import { useTranslations } from "next-intl";
+import { type ReactNode, useState } from "react";
+import { isActive } from "@/client/runs.ts";
+import { useFormats } from "@/i18n/use-formats.ts";
+import { Card } from "@/ui/card.tsx";
+import { type Column, DataTable } from "@/ui/data-table.tsx";
+import { Empty } from "@/ui/empty.tsx";
+import { SearchBox } from "@/ui/fields.tsx";
+import { Shortened } from "@/ui/more.tsx";
+import { ProgressBar } from "@/ui/progress-bar.tsx";
+import { Renamed } from "@/ui/renamed.tsx";
+import { DirtyCount } from "./run-badges.tsx";
+import { fractionDone } from "./run-measures.ts";
+
+/** With more tables than this the list is searchable, and puts those that need a look first. */
+const MANY_TABLES = 15;
+
+function urgency({ state, rowsDirty }: TableProgress): number {
+  return state === "copying" ? 2 : Math.sign(rowsDirty);
+}
+
+export function TableProgressCard({ run }: { run: RunResource }): ReactNode {
+  const t = useTranslations("run");
+  const formats = useFormats();
+  const [search, setSearch] = useState("");
+  const tables = run.progress?.tables ?? [];
+  const many = tables.length > MANY_TABLES;
+  const found = tables.filter(({ table }) => table.toLowerCase().includes(search.toLowerCase()));
+  if (many) found.sort((one, other) => urgency(other) - urgency(one));
+  const stateOf = ({ state }: TableProgress): string =>
+    t(`tableState.${state === "done" || isActive(run) ? state : state === "copying" ? "stopped" : "notStarted"}`);
+
+  const columns: Column<TableProgress>[] = [
+    { header: t("table"), cell: ({ table, target }) => <Renamed from={table} to={target} /> },
+    { header: t("state"), cell: stateOf },
+    {
+      header: t("progress"),
+      className: "w-1/4",
+      cell: ({ table, state, rowsWritten, rowsDirty, rowsEstimated }) => (
+        <ProgressBar
+          label={table}
+          fraction={fractionDone(state === "done", rowsWritten + rowsDirty, rowsEstimated)}
+          moving={state === "copying" && run.state === "running"}
+        />
+      ),
+    },
+    { header: t("rowsWritten"), numeric: true, cell: ({ rowsWritten }) => formats.count(rowsWritten) },
+    {
+      header: t("dirtyRows"),
+      numeric: true,
+      cell: ({ table, rowsDirty }) => <DirtyCount runId={run.id} count={rowsDirty} table={table} />,
+    },
+    { header: t("size"), numeric: true, cell: ({ bytesRead }) => formats.bytes(bytesRead) },
+    { header: t("chunks"), numeric: true, cell: (table) => `${table.chunksDone} / ${table.chunksPlanned}` },
+  ];
+  const done = tables.filter(({ state }) => state === "done").length;
+  const summary = (
+    <div className="flex items-center gap-4 text-muted">
+      {tables.length > 0 && t("tablesDone", { done, count: tables.length })}
+      {many && <SearchBox label={t("searchTables")} value={search} onChange={setSearch} />}
+    </div>
+  );
+  return (
+    <Card flush title={t("tables")} actions={summary}>
+      {found.length === 0 ? (
+        <Empty icon={Table2} title={t(many ? "noTableFound" : isActive(run) ? "tablesSoon" : "noTables")} />
+      ) : (
+        <Shortened items={found}>
+          {(shown) => <DataTable rows={shown} columns={columns} keyOf={({ table, target }) => `${table}\0${target}`} />}
+        </Shortened>
+      )}
+    </Card>
+  );
+}

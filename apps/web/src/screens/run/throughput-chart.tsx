@@ -1,0 +1,59 @@
+import type { ThroughputSample } from "@driftless/spec";
+import { useTranslations } from "next-intl";
+import type { ReactNode } from "react";
+import { Area, AreaChart, CartesianGrid, Tooltip, XAxis, YAxis } from "recharts";
+import { useFormats } from "@/i18n/use-formats.ts";
+
+export type Rate = "rowsPerSecond" | "bytesPerSecond";
+
+const AXIS = { tick: { fill: "var(--color-muted)", fontSize: 12 }, tickLine: false, axisLine: false };
+
+export function ThroughputChart({ samples, rate }: { samples: ThroughputSample[]; rate: Rate }): ReactNode {
+  const t = useTranslations("throughput");
+  const formats = useFormats();
+  const inRows = rate === "rowsPerSecond";
+  const exact = inRows ? formats.count : formats.bytes;
+  const points = samples.map((sample) => ({ at: Date.parse(sample.at), value: sample[rate] }));
+  const peak = points.reduce((most, { value }) => Math.max(most, value), 0);
+  return (
+    <AreaChart
+      responsive
+      className="h-44 w-full"
+      data={points}
+      margin={{ top: 8, right: 8, bottom: 0, left: 0 }}
+      aria-label={t("summary", { rate: t(rate), peak: exact(peak) })}
+    >
+      <CartesianGrid vertical={false} stroke="var(--color-line)" />
+      <XAxis
+        {...AXIS}
+        dataKey="at"
+        type="number"
+        scale="time"
+        domain={["dataMin", "dataMax"]}
+        minTickGap={56}
+        tickFormatter={(at) => formats.clock(at)}
+      />
+      <YAxis
+        {...AXIS}
+        width={inRows ? 48 : 76}
+        tickFormatter={(value) => (inRows ? formats.compact : formats.bytes)(value)}
+      />
+      <Tooltip
+        isAnimationActive={false}
+        contentStyle={{ background: "var(--color-surface)", borderColor: "var(--color-line)", borderRadius: 8 }}
+        labelFormatter={(at) => formats.clock(Number(at))}
+        formatter={(value) => exact(Number(value))}
+      />
+      <Area
+        name={t(rate)}
+        dataKey="value"
+        type="monotone"
+        stroke="var(--color-accent)"
+        strokeWidth={2}
+        fill="var(--color-accent)"
+        fillOpacity={0.12}
+        isAnimationActive={false}
+      />
+    </AreaChart>
+  );
+}

@@ -1,0 +1,70 @@
+import * as Radix from "@radix-ui/react-dialog";
+import type { UseMutationResult } from "@tanstack/react-query";
+import { X } from "lucide-react";
+import { useTranslations } from "next-intl";
+import { type ReactNode, useState } from "react";
+import { Button } from "./button.tsx";
+import { ErrorNotice } from "./problem-notice.tsx";
+
+interface DialogProps {
+  title: string;
+  trigger: ReactNode;
+  children: (close: () => void) => ReactNode;
+}
+
+export function Dialog({ title, trigger, children }: DialogProps): ReactNode {
+  const t = useTranslations("common");
+  const [open, setOpen] = useState(false);
+  return (
+    <Radix.Root open={open} onOpenChange={setOpen}>
+      <Radix.Trigger asChild>{trigger}</Radix.Trigger>
+      <Radix.Portal>
+        <Radix.Overlay className="fixed inset-0 z-20 overflow-y-auto bg-black/55 p-3 sm:py-[8vh]">
+          <Radix.Content
+            aria-describedby={undefined}
+            // A stray click must not throw away a half-filled form.
+            onInteractOutside={(event) => event.preventDefault()}
+            className="relative mx-auto flex max-w-xl flex-col gap-4 rounded-xl border bg-surface p-5 shadow-2xl"
+          >
+            <Radix.Title className="pr-8 text-lg font-semibold">{title}</Radix.Title>
+            {children(() => setOpen(false))}
+            <Radix.Close asChild>
+              <Button variant="quiet" icon={X} label={t("close")} className="absolute top-4 right-3" />
+            </Radix.Close>
+          </Radix.Content>
+        </Radix.Overlay>
+      </Radix.Portal>
+    </Radix.Root>
+  );
+}
+
+interface ConfirmProps extends Omit<DialogProps, "children"> {
+  consequence: string;
+  confirmLabel: string;
+  mutation: UseMutationResult<unknown, Error, void>;
+  onDone?: () => void;
+}
+
+export function Confirm({ consequence, confirmLabel, mutation, onDone, ...dialog }: ConfirmProps): ReactNode {
+  const t = useTranslations("common");
+  return (
+    <Dialog {...dialog}>
+      {(close) => (
+        <>
+          <p>{consequence}</p>
+          <ErrorNotice error={mutation.error} />
+          <div className="flex justify-end gap-2">
+            <Button onClick={close}>{t("goBack")}</Button>
+            <Button
+              variant="danger"
+              busy={mutation.isPending}
+              onClick={() => mutation.mutate(undefined, { onSuccess: onDone ?? close })}
+            >
+              {confirmLabel}
+            </Button>
+          </div>
+        </>
+      )}
+    </Dialog>
+  );
+}

@@ -1,0 +1,100 @@
+import clsx from "clsx";
+import { Search } from "lucide-react";
+import { type ComponentProps, type ReactNode, useId, useState } from "react";
+
+interface Labelled {
+  label: string;
+  help?: ReactNode;
+  /** Shown under the field, and holds back its form. */
+  error?: string;
+}
+
+interface ControlProps {
+  id: string;
+  "aria-describedby": string;
+  "aria-invalid": boolean;
+  ref: (control: Pick<HTMLInputElement, "setCustomValidity"> | null) => void;
+}
+
+export function Field({
+  label,
+  help,
+  error,
+  children,
+}: Labelled & { children: (control: ControlProps) => ReactNode }): ReactNode {
+  const id = useId();
+  return (
+    <div className="flex min-w-0 flex-col gap-1.5">
+      <label htmlFor={id} className="font-medium">
+        {label}
+      </label>
+      {children({
+        id,
+        "aria-describedby": `${id}-help`,
+        "aria-invalid": error !== undefined,
+        ref: (control) => control?.setCustomValidity(error ?? ""),
+      })}
+      <p id={`${id}-help`} className={clsx("text-xs empty:hidden", error ? "font-medium text-bad" : "text-muted")}>
+        {error ?? help}
+      </p>
+    </div>
+  );
+}
+
+interface TextFieldProps extends Labelled, Omit<ComponentProps<"input">, "onChange"> {
+  value: string;
+  onChange: (value: string) => void;
+}
+
+export function TextField({ label, help, error, onChange, className, ...input }: TextFieldProps): ReactNode {
+  return (
+    <Field label={label} help={help} error={error}>
+      {(control) => (
+        <input
+          autoComplete="off"
+          autoCapitalize="none"
+          spellCheck={false}
+          {...input}
+          {...control}
+          className={clsx("control", className)}
+          onChange={(event) => onChange(event.target.value)}
+        />
+      )}
+    </Field>
+  );
+}
+
+interface NumberFieldProps extends Omit<TextFieldProps, "value" | "onChange"> {
+  value: number | undefined;
+  onChange: (value: number | undefined) => void;
+}
+
+/** Keeps what was typed, so that "0.0" on the way to "0.05" is not rewritten. */
+export function NumberField({ value, onChange, ...field }: NumberFieldProps): ReactNode {
+  const [text, setText] = useState(value?.toString() ?? "");
+
+  function change(typed: string): void {
+    setText(typed);
+    onChange(typed === "" ? undefined : Number(typed));
+  }
+
+  return <TextField {...field} type="number" value={text} onChange={change} />;
+}
+
+export function SearchBox({ label, value, onChange }: Pick<TextFieldProps, "label" | "value" | "onChange">): ReactNode {
+  return (
+    <div className="relative min-w-0 grow basis-44">
+      <Search className="pointer-events-none absolute top-2.5 left-3 text-muted" />
+      <input
+        type="search"
+        aria-label={label}
+        placeholder={label}
+        className="control pl-9"
+        value={value}
+        onChange={(event) => onChange(event.target.value)}
+        // Enter would submit the form that the list is part of.
+        onKeyDown={(event) => event.key === "Enter" && event.preventDefault()}
+      />
+    </div>
+  );
+}

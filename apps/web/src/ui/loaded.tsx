@@ -1,0 +1,41 @@
+import type { UseQueryResult } from "@tanstack/react-query";
+import { LoaderCircle } from "lucide-react";
+import { useTranslations } from "next-intl";
+import type { ReactNode } from "react";
+import { ErrorNotice } from "./problem-notice.tsx";
+
+interface LoadedProps<Data> {
+  query: Pick<UseQueryResult<Data>, "data" | "error"> & { refetch: () => unknown };
+  /** Says what is being waited for, where that may take a while. */
+  waitingFor?: string;
+  /** For a query that fills a card to its edges. */
+  inset?: boolean;
+  children: (data: Data) => ReactNode;
+}
+
+export function Loading({ label }: { label?: string }): ReactNode {
+  const t = useTranslations("common");
+  return (
+    <p role="status" className="flex items-center justify-center gap-2 px-4 py-14 text-muted">
+      <LoaderCircle className="motion-safe:animate-spin" />
+      {label ?? t("loading")}
+    </p>
+  );
+}
+
+/** A query's loading and error states. When a refresh fails, the last data stays, marked as old. */
+export function Loaded<Data>({ query, waitingFor, inset, children }: LoadedProps<Data>): ReactNode {
+  const t = useTranslations("common");
+  if (query.data === undefined && !query.error) return <Loading label={waitingFor} />;
+  return (
+    <>
+      {query.error && (
+        <div className={inset ? "p-4" : undefined}>
+          <ErrorNotice error={query.error} onRetry={query.refetch} />
+          {query.data !== undefined && <p className="mt-2 text-muted">{t("stale")}</p>}
+        </div>
+      )}
+      {query.data !== undefined && children(query.data)}
+    </>
+  );
+}
