@@ -41,7 +41,7 @@ export class Recorder {
 
   event(event: RunEvent): void {
     const at = new Date();
-    this.#pending ??= { logs: [] };
+    this.#pending ??= { logs: [], samples: [] };
     if (event.event === "log") this.#pending.logs.push({ ...event, at });
     if (event.event === "phase") this.#pending.phase = event.phase;
     if (event.event !== "progress") return;
@@ -49,7 +49,11 @@ export class Recorder {
     this.#pending.progress = progress;
     if (at.getTime() - this.#sampledAt >= (at.getTime() - this.#startedAt) / SAMPLES_PER_AGE) {
       this.#sampledAt = at.getTime();
-      this.#pending.sample = { at, rowsPerSecond: progress.rowsPerSecond, bytesPerSecond: progress.bytesPerSecond };
+      this.#pending.samples.push({
+        at,
+        rowsPerSecond: progress.rowsPerSecond,
+        bytesPerSecond: progress.bytesPerSecond,
+      });
     }
   }
 
@@ -84,7 +88,8 @@ export class Recorder {
   }
 
   #putBack(report: Report): void {
-    this.#pending = { ...report, ...this.#pending, logs: [...report.logs, ...(this.#pending?.logs ?? [])] };
+    const { logs = [], samples = [], ...latest } = this.#pending ?? {};
+    this.#pending = { ...report, ...latest, logs: [...report.logs, ...logs], samples: [...report.samples, ...samples] };
   }
 
   #inTurn<Result>(write: () => Promise<Result>): Promise<Result> {

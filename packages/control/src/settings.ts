@@ -17,7 +17,8 @@ export function invalidSetting(name: string, hint: Words): DriftlessError {
 
 function urlSetting(env: NodeJS.ProcessEnv, name: string, schemes: RegExp, example: string): string {
   const value = env[name];
-  if (value && schemes.test(value)) return value;
+  // A driver that cannot parse a URL quotes it, password and all.
+  if (value && schemes.test(value) && URL.canParse(value)) return value;
   throw invalidSetting(name, words(`Set it to a URL such as ${example}.`, `请将它设为 URL，例如 ${example}。`));
 }
 

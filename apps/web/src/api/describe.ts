@@ -15,7 +15,6 @@ interface Reply<Schema, Type extends string = "application/json"> {
 /** A name that cannot exist is looked up like any other, and not found; but PostgreSQL cannot compare NUL. */
 export const nameParameter = z.object({ name: z.string().regex(/^[^\0]*$/, "name") });
 export const idParameter = z.object({ id: z.string() });
-export const JSON_OR_YAML = ["application/json", "application/yaml"];
 
 export function reply<Schema extends z.ZodType>(schema: Schema, description: string): Reply<Schema> {
   return { description, content: { "application/json": { schema } } };
@@ -38,10 +37,14 @@ const DESCRIPTIONS = Object.assign(z.registry<z.GlobalMeta>(), {
 });
 
 /**
- * Describes a body that the handler reads with `readJson` or `readJob`. Given the zod schema itself, the router would
- * check the body first: as JSON only, with no size limit, and in words that may quote a password.
+ * Describes a body that the handler reads with `readJson`. Given the zod schema itself, the router would
+ * check the body first: with no size limit, and in words that may quote a password.
  */
-export function body(schema: z.ZodType, types: string[] = ["application/json"]): RequestBody {
+export function body(schema: z.ZodType): RequestBody {
   const { $schema: _, ...described } = z.toJSONSchema(schema, { io: "input", metadata: DESCRIPTIONS });
-  return { required: true, content: Object.fromEntries(types.map((type) => [type, { schema: described as object }])) };
+  return { required: true, content: { "application/json": { schema: described as object } } };
 }
+
+const JOB = { schema: { $ref: "#/components/schemas/Job" } };
+/** Describes a body that the handler reads with `readJob`. */
+export const JOB_BODY: RequestBody = { required: true, content: { "application/json": JOB, "application/yaml": JOB } };

@@ -38,7 +38,7 @@ export function openAuthLibrary(db: Database, { secretKey, publicUrl }: Settings
     disabledPaths: ["create", "delete", "get", "list", "update"].map((action) => `/api-key/${action}`),
     telemetry: { enabled: false },
     // Its details can quote a request, so only the headline is logged.
-    logger: { level: "error", log: (_, message) => console.error(`Sign-in: ${message}`) },
+    logger: { level: "error", log: (_, message) => console.error(`Sign-in: ${message.replace(/:$/, "")}`) },
     plugins: [
       apiKey({
         defaultPrefix: "dl_",

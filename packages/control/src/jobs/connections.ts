@@ -10,18 +10,21 @@ import {
   redactEndpoint,
   words,
 } from "@driftless/spec";
-import type { Prisma } from "../generated/client.ts";
-import { lockName } from "../store/database.ts";
+import type { Connection, Job } from "../generated/client.ts";
+import { lockName, type Transaction } from "../store/database.ts";
 import { notFound } from "../store/not-found.ts";
 import { nameAfter, nameCursor, toPage } from "../store/paging.ts";
 import type { Store } from "../store/store.ts";
 import { readEndpoint } from "./endpoints.ts";
 
-const WITH_JOBS = { sourceOf: { select: { name: true } }, targetOf: { select: { name: true } } } as const;
-type ConnectionRow = Prisma.ConnectionGetPayload<{ include: typeof WITH_JOBS }>;
+type Usage = Pick<Job, "name" | "sourceName" | "targetName">;
 
-function usedBy({ sourceOf, targetOf }: ConnectionRow): string[] {
-  return [...new Set([...sourceOf, ...targetOf].map(({ name }) => name))].sort();
+function jobsUsing(db: Transaction, names: string[]): Promise<Usage[]> {
+  return db.job.findMany({
+    where: { OR: [{ sourceName: { in: names } }, { targetName: { in: names } }] },
+    select: { name: true, sourceName: true, targetName: true },
+    orderBy: { name: "asc" },
+  });
 }
 
 /** Saved connections. Nothing that is returned from here holds a secret. */
@@ -35,22 +38,25 @@ export class Connections {
   async list(query: PageQuery): Promise<Page<ConnectionResource>> {
     const rows = await this.#store.db.connection.findMany({
       where: { name: { gt: nameAfter(query) } },
-      include: WITH_JOBS,
       orderBy: { name: "asc" },
       take: query.limit + 1,
     });
+    const jobs = await jobsUsing(
+      this.#store.db,
+      rows.map(({ name }) => name),
+    );
     return toPage(
       rows,
       query,
       (row) => nameCursor(row.name),
-      (row) => this.#toResource(row),
+      (row) => this.#toResource(row, jobs),
     );
   }
 
   async get(name: string): Promise<ConnectionResource> {
-    const row = await this.#store.db.connection.findUnique({ where: { name }, include: WITH_JOBS });
+    const row = await this.#store.db.connection.findUnique({ where: { name } });
     if (!row) throw notFound("connection", name);
-    return this.#toResource(row);
+    return this.#toResource(row, await jobsUsing(this.#store.db, [name]));
   }
 
   put(name: string, input: ConnectionInput): Promise<{ connection: ConnectionResource; created: boolean }> {
@@ -66,28 +72,29 @@ export class Connections {
         where: { name },
         create: { name, ...data },
         update: data,
-        include: WITH_JOBS,
       });
-      return { connection: this.#toResource(row), created: !saved };
+      return { connection: this.#toResource(row, await jobsUsing(tx, [name])), created: !saved };
     });
   }
 
   async delete(name: string): Promise<void> {
     await this.#store.db.$transaction(async (tx) => {
       // Waits for any job that is being saved with this connection.
-      await tx.$executeRaw`SELECT FROM "Connection" WHERE name = ${name} FOR UPDATE`;
-      const row = await tx.connection.findUnique({ where: { name }, include: WITH_JOBS });
-      if (!row) throw notFound("connection", name);
-      const jobs = usedBy(row);
-      if (jobs.length > 0) throw inUse(jobs);
+      const found = await tx.$executeRaw`SELECT FROM "Connection" WHERE name = ${name} FOR UPDATE`;
+      if (found === 0) throw notFound("connection", name);
+      const jobs = await jobsUsing(tx, [name]);
+      if (jobs.length > 0) throw inUse(jobs.map((job) => job.name));
       await tx.connection.delete({ where: { name } });
     });
   }
 
-  #toResource(row: ConnectionRow): ConnectionResource {
+  #toResource(row: Connection, jobs: Usage[]): ConnectionResource {
+    const usedBy = jobs
+      .filter((job) => job.sourceName === row.name || job.targetName === row.name)
+      .map(({ name }) => name);
     const shown: Endpoint = JSON.parse(row.shown);
     const url = formatEndpoint(shown, descriptorOf(shown.connector, this.#store.descriptors));
-    return { name: row.name, ...shown, url, usedBy: usedBy(row), updatedAt: row.updatedAt.toISOString() };
+    return { name: row.name, ...shown, url, usedBy, updatedAt: row.updatedAt.toISOString() };
   }
 }
 

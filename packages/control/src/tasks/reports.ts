@@ -9,9 +9,9 @@ import { fenced, type Lease } from "./lease.ts";
 /** What has happened in a task since its last report. */
 export interface Report {
   logs: NewLogLine[];
+  samples: { at: Date; rowsPerSecond: number; bytesPerSecond: number }[];
   phase?: RunPhase;
   progress?: Progress;
-  sample?: { at: Date; rowsPerSecond: number; bytesPerSecond: number };
 }
 
 export function progressColumns(progress: Progress): Prisma.RunUpdateInput {
@@ -20,7 +20,7 @@ export function progressColumns(progress: Progress): Prisma.RunUpdateInput {
 }
 
 export async function writeReport(tx: Transaction, { taskId, runId }: Lease, report: Report): Promise<void> {
-  const { logs, phase, progress, sample } = report;
+  const { logs, phase, progress, samples } = report;
   if (progress) {
     // A run that gets on between its crashes is not stuck, however long it takes.
     const chunksDone = progress.tables.reduce((sum, table) => sum + table.chunksDone, 0);
@@ -33,7 +33,12 @@ export async function writeReport(tx: Transaction, { taskId, runId }: Lease, rep
     const data = { phase, ...(progress && progressColumns(progress)) };
     await tx.run.update({ where: { id: runId }, data, select: { id: true } });
   }
-  if (sample) await tx.throughputSample.createMany({ data: [{ runId, ...sample }], skipDuplicates: true });
+  if (samples.length > 0) {
+    await tx.throughputSample.createMany({
+      data: samples.map((sample) => ({ runId, ...sample })),
+      skipDuplicates: true,
+    });
+  }
   await appendLog(tx, runId, logs);
 }
 
@@ -41,16 +46,19 @@ export function fencedDirtyStore(db: Database, lease: Lease): DirtyStore {
   const { runId } = lease;
   return {
     async add({ table, chunk }, first, rows): Promise<void> {
-      const data = rows.map((row, index) => ({
-        runId,
-        table: searchable(table),
-        chunk,
-        position: first + index,
-        column: row.column && searchable(row.column),
-        reason: row.reason,
-        content: JSON.stringify(row),
-      }));
-      await fenced(db, lease, (tx) => tx.dirtyRow.createMany({ data, skipDuplicates: true }));
+      const columns = rows.map(({ column }) => column && searchable(column));
+      const reasons = rows.map(({ reason }) => reason);
+      const contents = rows.map((row) => JSON.stringify(row));
+      await fenced(
+        db,
+        lease,
+        (tx) => tx.$executeRaw`
+          INSERT INTO "DirtyRow" ("runId", "table", chunk, position, "column", reason, content)
+          SELECT ${runId}::uuid, ${searchable(table)}, ${chunk}::int, ${first}::int + place - 1, "column", reason, content
+          FROM unnest(${columns}::text[], ${reasons}::text[], ${contents}::text[])
+            WITH ORDINALITY AS given ("column", reason, content, place)
+          ON CONFLICT DO NOTHING`,
+      );
     },
     async clear({ table, chunk }): Promise<void> {
       await fenced(db, lease, (tx) =>

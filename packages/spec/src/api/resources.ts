@@ -14,6 +14,11 @@ import {
 
 const instant = z.iso.datetime();
 
+/** For named schemas. With `.nullable()`, the OpenAPI generator would make the named schema itself nullable. */
+function orNull<Schema extends z.ZodType>(schema: Schema): z.ZodUnion<[Schema, z.ZodNull]> {
+  return z.union([schema, z.null()]);
+}
+
 export interface Page<Item> {
   items: Item[];
   nextCursor: string | null;
@@ -57,7 +62,7 @@ export const runBriefSchema = z
     rowsDirty: z.int(),
     rowsEstimated: z.int().nullable(),
     verdict: totalsVerdictSchema.nullable(),
-    error: problemSchema.nullable(),
+    error: orNull(problemSchema),
     createdAt: instant,
     startedAt: instant.nullable(),
     finishedAt: instant.nullable(),
@@ -67,7 +72,7 @@ export const runBriefSchema = z
 export type RunBrief = z.infer<typeof runBriefSchema>;
 
 export const runResourceSchema = runBriefSchema
-  .extend({ progress: progressSchema.nullable(), verification: verificationSchema.nullable() })
+  .extend({ progress: orNull(progressSchema), verification: orNull(verificationSchema) })
   .meta({ id: "Run" });
 export type RunResource = z.infer<typeof runResourceSchema>;
 
@@ -82,13 +87,13 @@ export const jobResourceSchema = z
     name: z.string(),
     state: jobStateSchema,
     version: z.int(),
-    spec: jobSchema.describe("Secrets in URLs read ***"),
+    spec: jobSchema,
     actions: z.array(jobActionSchema).describe("What is allowed now"),
-    lastRun: runBriefSchema.nullable(),
+    lastRun: orNull(runBriefSchema),
     createdAt: instant,
     updatedAt: instant,
   })
-  .meta({ id: "JobResource" });
+  .meta({ id: "JobResource", description: "Secrets in the spec's URLs read ***" });
 export type JobResource = z.infer<typeof jobResourceSchema>;
 
 export const logLineSchema = z

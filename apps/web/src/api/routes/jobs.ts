@@ -1,7 +1,7 @@
 import { actorOf, type Control, type Preconditions } from "@driftless/control";
-import { DriftlessError, jobQuerySchema, jobResourceSchema, jobSchema, pageOf, words } from "@driftless/spec";
+import { DriftlessError, jobQuerySchema, jobResourceSchema, pageOf, words } from "@driftless/spec";
 import { z } from "zod";
-import { type Api, body, JSON_OR_YAML, nameParameter, PROBLEMS, reply } from "../describe.ts";
+import { type Api, JOB_BODY, nameParameter, PROBLEMS, reply } from "../describe.ts";
 import { readJob } from "../input.ts";
 
 const putQuery = z.object({ draft: z.enum(["true", "false"]).optional().describe("A draft cannot be run") });
@@ -69,7 +69,7 @@ export function jobRoutes(api: Api, { jobs }: Control): void {
         params: nameParameter,
         query: putQuery,
         headers: conditionalHeaders,
-        body: body(jobSchema, JSON_OR_YAML),
+        body: JOB_BODY,
       },
       responses: {
         200: { ...reply(jobResourceSchema, "Replaced, or already the same"), ...WITH_ETAG },

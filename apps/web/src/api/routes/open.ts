@@ -2,6 +2,11 @@ import type { Control } from "@driftless/control";
 import { healthSchema } from "@driftless/spec";
 import { type Api, reply } from "../describe.ts";
 
+/** The generator leaves a regular expression's `/u` on the end of its pattern, which then matches nothing. */
+function withoutRegExpFlag(key: string, value: unknown): unknown {
+  return key === "pattern" && typeof value === "string" ? value.replace(/\/u$/, "") : value;
+}
+
 /** The routes that need no token. */
 export function openRoutes(api: Api, control: Control): void {
   api.openapi(
@@ -20,14 +25,17 @@ export function openRoutes(api: Api, control: Control): void {
   );
 
   api.openAPIRegistry.registerComponent("securitySchemes", "token", { type: "http", scheme: "bearer" });
-  let document: object | undefined;
+  let document: string | undefined;
   api.get("/openapi.json", (c) => {
-    document ??= api.getOpenAPI31Document({
-      openapi: "3.1.0",
-      info: { title: "Driftless", version: "1", license: { name: "Apache-2.0" } },
-      servers: [{ url: "/api/v1" }],
-      security: [{ token: [] }],
-    });
-    return c.json(document);
+    document ??= JSON.stringify(
+      api.getOpenAPI31Document({
+        openapi: "3.1.0",
+        info: { title: "Driftless", version: "1", license: { name: "Apache-2.0" } },
+        servers: [{ url: "/api/v1" }],
+        security: [{ token: [] }],
+      }),
+      withoutRegExpFlag,
+    );
+    return c.body(document, 200, { "Content-Type": "application/json" });
   });
 }

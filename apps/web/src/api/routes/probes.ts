@@ -2,14 +2,13 @@ import type { Control } from "@driftless/control";
 import {
   API_LIMITS,
   connectionTestSchema,
-  jobSchema,
   preflightReportSchema,
   serverInfoSchema,
   tableListingSchema,
   tablesRequestSchema,
 } from "@driftless/spec";
 import { z } from "zod";
-import { type Api, body, itemsOf, JSON_OR_YAML, PROBLEMS, reply } from "../describe.ts";
+import { type Api, body, itemsOf, JOB_BODY, PROBLEMS, reply } from "../describe.ts";
 import { readJob, readJson } from "../input.ts";
 
 const preflightQuery = z.object({
@@ -54,7 +53,7 @@ export function probeRoutes(api: Api, { probes }: Control): void {
       path: "/preflight",
       operationId: "preflightJob",
       summary: "Check a job against its source and target",
-      request: { query: preflightQuery, body: body(jobSchema, JSON_OR_YAML) },
+      request: { query: preflightQuery, body: JOB_BODY },
       responses: { 200: reply(preflightReportSchema, "The checks, passed or not"), ...PROBLEMS },
     },
     async (c) => c.json(await probes.preflight(await readJob(c.req.raw), c.req.valid("query").sampleRows), 200),

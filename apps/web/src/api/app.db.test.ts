@@ -1,0 +1,117 @@
+import { API_LIMITS } from "@driftless/spec";
+import { afterAll, beforeAll, expect, test } from "vitest";
+import { z } from "zod";
+import { ADMIN_TOKEN, Plane, problemOf, someJob } from "./testing/plane.ts";
+
+interface OpenApi {
+  paths: Record<string, Record<string, object>>;
+  components: { schemas: Record<string, object> };
+}
+
+let plane: Plane;
+let document: OpenApi;
+beforeAll(async () => {
+  plane = await Plane.open();
+  document = await (await plane.app.request("/api/v1/openapi.json")).json();
+});
+afterAll(() => plane.close());
+
+test("health needs no token", async () => {
+  const response = await plane.app.request("/api/v1/health");
+  expect(await response.json()).toEqual({ status: "ok", database: true, redis: true });
+  expect(response.headers.get("cache-control")).toBe("no-store");
+});
+
+test("the OpenAPI document describes every route, and each reference in it resolves", () => {
+  const described = Object.entries(document.paths).flatMap(([path, methods]) =>
+    Object.keys(methods).map((method) => `${method.toUpperCase()} /api/v1${path.replace(/\{(\w+)\}/g, ":$1")}`),
+  );
+  const served = plane.app.routes.filter(
+    ({ method, path }) => method !== "ALL" && /^\/api\/v1\/(?!openapi)/.test(path),
+  );
+  expect(new Set(described)).toEqual(new Set(served.map(({ method, path }) => `${method} ${path}`)));
+  const known = Object.keys(document.components.schemas).map((name) => `#/components/schemas/${name}`);
+  const references = [...JSON.stringify(document).matchAll(/"\$ref":"(.*?)"/g)].map(([, target]) => target);
+  expect(new Set(references)).toEqual(new Set(known));
+  expect(JSON.stringify(document.components.schemas.Job)).toContain("The most rows in a chunk");
+});
+
+test("the document's own schemas accept what the API takes and gives", async () => {
+  const described = (name: string): z.ZodType => {
+    const json = JSON.stringify({ $ref: `#/$defs/${name}`, $defs: document.components.schemas });
+    return z.fromJSONSchema(JSON.parse(json.replaceAll("#/components/schemas/", "#/$defs/")));
+  };
+  const job = someJob("订单");
+  const run = await plane.ok("GET", `/runs/${await plane.start(job)}`);
+  expect(described("Job").safeParse(job).error).toBeUndefined();
+  expect(described("Run").safeParse(run).error).toBeUndefined();
+  expect(described("JobResource").safeParse(await plane.putJob(job)).error).toBeUndefined();
+  expect(described("RunBrief").safeParse(null).success).toBe(false);
+});
+
+test("every route but health refuses a caller with no token or a wrong one", async () => {
+  const routes = Object.entries(document.paths).filter(([path]) => path !== "/health");
+  expect(routes.length).toBeGreaterThan(15);
+  for (const [path, methods] of routes) {
+    for (const method of Object.keys(methods)) {
+      const url = `/api/v1${path.replace(/\{\w+\}/g, "x")}`;
+      const response = await plane.app.request(url, { method: method.toUpperCase() });
+      expect(await problemOf(response), url).toMatchObject({ status: 401, code: "unauthenticated" });
+      expect(response.headers.get("www-authenticate")).toBe("Bearer");
+    }
+  }
+  for (const authorization of ["Bearer", `Bearer ${ADMIN_TOKEN}x`, `Basic ${ADMIN_TOKEN}`]) {
+    expect(await plane.refused("GET", "/me", { headers: { authorization } })).toMatchObject({ status: 401 });
+  }
+});
+
+test("an unknown path is 404, and a known one with the wrong method is 405", async () => {
+  expect(await plane.refused("GET", "/nothing")).toMatchObject({ status: 404, code: "route-not-found" });
+  expect(await problemOf(await plane.app.request("/api/v2/jobs"))).toMatchObject({ status: 404 });
+  const response = await plane.send("PATCH", "/jobs/a");
+  expect(response.headers.get("allow")).toBe("GET, PUT, DELETE");
+  expect(await problemOf(response)).toMatchObject({ status: 405 });
+});
+
+test.each([
+  ["GET", "/jobs/none", "job-not-found"],
+  ["GET", "/jobs/100%", "job-not-found"],
+  ["POST", "/jobs/none/runs", "job-not-found"],
+  ["GET", "/jobs/none/runs", "job-not-found"],
+  ["DELETE", "/connections/none", "connection-not-found"],
+  ["GET", "/runs/not-an-id", "run-not-found"],
+  ["GET", "/runs/%00/logs", "run-not-found"],
+  ["POST", "/runs/0194f3a0-0000-7000-8000-000000000000/cancel", "run-not-found"],
+  ["DELETE", "/tokens/%00", "token-not-found"],
+])("%s %s is 404", async (method, path, code) => {
+  expect(await plane.refused(method, path)).toMatchObject({ status: 404, code });
+});
+
+test.each([
+  ["/jobs?limit=0", "limit", "at least 1"],
+  ["/jobs?limit=1001", "limit", "at most 1000"],
+  ["/jobs?limit=many", "limit", "a number"],
+  ["/jobs?lastRun=faild", "lastRun", 'Did you mean "failed"?'],
+  ["/jobs?cursor=!", "cursor", "nextCursor"],
+  ["/jobs/a%00", "name", "control character"],
+])("%s is refused, naming the parameter and the fix", async (path, field, hint) => {
+  expect(await plane.refused("GET", path)).toMatchObject({ status: 400, field, hint: expect.stringContaining(hint) });
+});
+
+test("a malformed body is refused without being quoted", async () => {
+  for (const body of ['{"url": "mysql://u:hunter2@h/d', '"hunter2"', "[]", ""]) {
+    const problem = await plane.refused("PUT", "/connections/a", { body });
+    expect(problem).toMatchObject({ status: 400, code: "request-malformed" });
+    expect(JSON.stringify(problem)).not.toContain("hunter2");
+  }
+  const headers = { authorization: `Bearer ${ADMIN_TOKEN}` };
+  const gbk = await plane.app.request("/api/v1/jobs/a", { method: "PUT", headers, body: new Uint8Array([0xb6, 0xa9]) });
+  expect((await problemOf(gbk)).message).toContain("UTF-8");
+});
+
+test("a body past the limit is refused, at sign-in too", async () => {
+  const body = "x".repeat(API_LIMITS.bodyBytes + 1);
+  expect(await plane.refused("PUT", "/jobs/a", { body })).toMatchObject({ status: 413, code: "body-too-large" });
+  const signIn = await plane.app.request("/api/auth/sign-in/email", { method: "POST", body });
+  expect(await problemOf(signIn)).toMatchObject({ status: 413 });
+});
