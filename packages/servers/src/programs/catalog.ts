@@ -13,7 +13,7 @@ export interface Wanted {
   /** Debian packages to unpack into the cache, for a program that conda-forge lacks. */
   debian?: string[];
   /** What to tell a user to install instead. */
-  systemPackage: string;
+  systemPackages: string[];
 }
 
 /** A data folder can be opened only by the `major` version that made it. */
@@ -24,7 +24,7 @@ export function postgresProgram(major?: string): Wanted {
     executables: ["postgres"],
     version: new RegExp(`\\(PostgreSQL\\) ${major ?? "(1[4-9]|[2-9]\\d)"}\\b`),
     conda: [`postgresql=${major ?? 18}`],
-    systemPackage: major ? `postgresql-${major}` : "postgresql",
+    systemPackages: [major ? `postgresql-${major}` : "postgresql"],
   };
 }
 
@@ -34,7 +34,7 @@ export const redisProgram: Wanted = {
   executables: ["redis-server", "valkey-server"],
   version: /v=(6\.[2-9]|[7-9]|\d\d)/,
   conda: ["redis-server=8"],
-  systemPackage: "redis-server",
+  systemPackages: ["redis-server"],
 };
 
 /** With no flavor: MySQL 8.4 from conda-forge, else whichever MySQL or MariaDB is installed. */
@@ -42,7 +42,14 @@ export function mysqlProgram(flavor?: MysqlFlavor): Wanted {
   const executables = ["mysqld", "mariadbd"];
   if (flavor === "mariadb") {
     const debian = ["mariadb-server-core", "mariadb-client-core"];
-    return { id: flavor, label: "MariaDB", executables, version: /MariaDB/, debian, systemPackage: "mariadb-server" };
+    return {
+      id: flavor,
+      label: "MariaDB",
+      executables,
+      version: /MariaDB/,
+      debian,
+      systemPackages: ["mariadb-server"],
+    };
   }
   const release = flavor?.replace("mysql-", "") ?? "8.4";
   return {
@@ -51,6 +58,6 @@ export function mysqlProgram(flavor?: MysqlFlavor): Wanted {
     executables,
     version: flavor ? new RegExp(`Ver ${release}\\.`) : /Ver ([89]|\d\d)\./,
     conda: [`mysql-server=${release}`, `mysql-client=${release}`],
-    systemPackage: flavor ? "mysql-server" : "mysql-server or mariadb-server",
+    systemPackages: flavor ? ["mysql-server"] : ["mysql-server", "mariadb-server"],
   };
 }

@@ -11,7 +11,7 @@ const WANTED: Wanted = {
   executables: ["teapotd"],
   version: /teapot 2/,
   conda: ["teapot=2"],
-  systemPackage: "teapot-server",
+  systemPackages: ["teapot-server"],
 };
 
 let folder: string;

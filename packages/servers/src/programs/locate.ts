@@ -36,11 +36,15 @@ export async function locateProgram(wanted: Wanted, report: Report = () => {}): 
     const program = await inspect(path).catch(() => undefined);
     if (program && wanted.version.test(program.version)) return program;
   }
-  const choices = [...(wanted.conda && !failure ? ["micromamba"] : []), wanted.systemPackage];
+  const [orEn, orZh] = wanted.conda && !failure ? ["micromamba, or ", "micromamba，或"] : ["", ""];
+  const { systemPackages } = wanted;
   throw setupError(
     "program-missing",
     words(`${wanted.label} is not installed${failure}.`, `未安装 ${wanted.label}${failure}。`),
-    words(`Install ${choices.join(", or your system's ")}.`, `请安装 ${choices.join(" 或 ")}。`),
+    words(
+      `Install ${orEn}your system's ${systemPackages.join(" or ")}.`,
+      `请安装 ${orZh}系统软件包 ${systemPackages.join(" 或 ")}。`,
+    ),
   );
 }
 
