@@ -5,6 +5,7 @@ export * from "./dirty.ts";
 export * from "./endpoint.ts";
 export * from "./job.ts";
 export * from "./parse-job.ts";
+export type { Environment } from "./placeholders.ts";
 export * from "./preflight.ts";
 export * from "./problem.ts";
 export * from "./run.ts";

@@ -154,7 +154,7 @@ test("logs keep NUL and filter by level; throughput covers the whole run in a bo
   await plane.control.tasks.report(await claim(id), { logs, samples });
 
   const { items: lines } = await plane.ok<Page<LogLine>>("GET", `/runs/${id}/logs?level=warn`);
-  expect(lines.map(({ message }) => message)).toEqual(["warn\0"]);
+  expect(lines.map(({ message }) => message)).toEqual(["error\0", "warn\0"]);
   const { items } = await plane.ok<Page<ThroughputSample>>("GET", `/runs/${id}/throughput`);
   expect(items).toHaveLength(API_LIMITS.throughputSamples);
   expect(items.at(-1)).toEqual({ at: new Date(999_000).toISOString(), rowsPerSecond: 5, bytesPerSecond: 9 });

@@ -6,6 +6,7 @@ import {
   type DirtyRowResource,
   type LogLine,
   type LogQuery,
+  logLevelSchema,
   type Page,
   type ThroughputSample,
 } from "@driftless/spec";
@@ -24,8 +25,9 @@ export class RunRecords {
 
   async logs(runId: string, query: LogQuery): Promise<Page<LogLine>> {
     await requireRun(this.#db, runId);
+    const levels = logLevelSchema.options.slice(logLevelSchema.options.indexOf(query.level ?? "info"));
     const rows = await this.#db.logLine.findMany({
-      where: { runId, id: { gt: numberAfter(query) }, level: query.level },
+      where: { runId, id: { gt: numberAfter(query) }, level: { in: levels } },
       orderBy: { id: "asc" },
       take: query.limit + 1,
     });

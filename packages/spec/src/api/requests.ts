@@ -25,7 +25,7 @@ export const jobQuerySchema = pageQuerySchema.extend({
 export type JobQuery = z.infer<typeof jobQuerySchema>;
 
 export const logQuerySchema = pageQuerySchema.extend({
-  level: logLevelSchema.optional().describe("Only lines of this level"),
+  level: logLevelSchema.optional().describe("This level and those above it"),
 });
 export type LogQuery = z.infer<typeof logQuerySchema>;
 
