@@ -1,1 +1,5 @@
-export {};
+import type { Connector } from "@driftless/engine";
+import { mysqlConnector } from "./mysql/index.ts";
+import { postgresConnector } from "./postgres/index.ts";
+
+export const connectors: readonly Connector[] = [mysqlConnector, postgresConnector];

@@ -1,1 +1,14 @@
-export {};
+export { runBatch } from "./batch/run.ts";
+export type * from "./contracts/connector.ts";
+export type * from "./contracts/ledger.ts";
+export * from "./contracts/source.ts";
+export type * from "./contracts/target.ts";
+export { textLength } from "./fit/strings.ts";
+export type * from "./host.ts";
+export { preflight } from "./plan/preflight.ts";
+export * from "./rows/batch.ts";
+export * from "./rows/builder.ts";
+export * from "./rows/pull.ts";
+export * from "./rows/schema.ts";
+export { listTables, testConnection } from "./sessions.ts";
+export type { Totals } from "./verify/totals.ts";

@@ -1,13 +1,15 @@
 import { type Document, isNode, LineCounter, parseDocument } from "yaml";
 import { type Job, jobSchema, LIMITS } from "./job.ts";
+import { type Environment, fillEnvironment, runParameterIn } from "./placeholders.ts";
 import { DriftlessError, words } from "./problem.ts";
 import { explainIssue, fieldName, type Path } from "./schema-issues.ts";
 
 /** Checks a job that is already a value. Throws one error, which names the field. */
 export function parseJob(value: unknown, lineOf: (path: Path) => number | undefined = () => undefined): Job {
   const result = jobSchema.safeParse(value, { reportInput: true });
-  if (result.success) return result.data;
-  const { path, ...explained } = explainIssue(result.error.issues, jobSchema);
+  const issue = result.success ? runParameterIn(result.data) : explainIssue(result.error.issues, jobSchema);
+  if (!issue) return result.data as Job;
+  const { path, ...explained } = issue;
   throw new DriftlessError({
     code: "job-invalid",
     side: "job",
@@ -17,8 +19,8 @@ export function parseJob(value: unknown, lineOf: (path: Path) => number | undefi
   });
 }
 
-/** Reads a job from YAML or JSON. Throws one error, which names the line. */
-export function parseJobText(text: string): Job {
+/** Reads a job from YAML or JSON, and fills `${env:NAME}` if given an environment. Throws one error, which names the line. */
+export function parseJobText(text: string, env?: Environment): Job {
   if (text.length > LIMITS.jobBytes) {
     throw new DriftlessError({
       code: "job-too-large",
@@ -32,6 +34,7 @@ export function parseJobText(text: string): Job {
   const document = parseDocument(text, { lineCounter, prettyErrors: false, stringKeys: true });
   const [error] = [...document.errors, ...document.warnings];
   if (error) throw malformed(error.code, lineCounter.linePos(error.pos[0]).line);
+  if (env) fillEnvironment(document, env, (offset) => lineCounter.linePos(offset).line);
   return parseJob(plainValue(document), (path) => {
     const offset = offsetOf(document, path);
     return offset === undefined ? undefined : lineCounter.linePos(offset).line;

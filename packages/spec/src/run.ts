@@ -66,6 +66,7 @@ export type Verification = z.infer<typeof verificationSchema>;
 
 export const runSummarySchema = countersSchema.extend({
   state: z.enum(["succeeded", "failed", "cancelled"]),
+  runId: z.string().optional().describe("Left out if the run ended before it had one"),
   seconds: z.number(),
   resumed: z.boolean(),
   tables: z.array(tableProgressSchema),

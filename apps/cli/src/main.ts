@@ -1,0 +1,66 @@
+import { createRequire } from "node:module";
+import { toProblem } from "@driftless/spec";
+import { Command, CommanderError, InvalidArgumentError } from "commander";
+import { EXIT } from "./exit-codes.ts";
+import { problemText } from "./problem-text.ts";
+import type { RunOptions } from "./run/run-command.ts";
+import type { ServeOptions } from "./serve/product.ts";
+
+function port(text: string): number {
+  if (!/^\d{1,5}$/.test(text) || Number(text) > 65_535)
+    throw new InvalidArgumentError("Give a number from 0 to 65535.");
+  return Number(text);
+}
+
+/** Aborts on the first stop signal. A second one ends the process at once, which is safe too. */
+function stopSignal(): AbortSignal {
+  const stop = new AbortController();
+  for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => stop.abort());
+  return stop.signal;
+}
+
+const { version } = createRequire(import.meta.url)("../package.json") as { version: string };
+const program = new Command("driftless")
+  .description("Keeps databases in step and proves that they are.")
+  .version(version)
+  .exitOverride();
+
+// Each command loads its own code, so that `run` starts quickly and stays small.
+program
+  .command("serve")
+  .description("run the UI, the API and one worker")
+  .option("--port <number>", "the port to listen on", port)
+  .option("--host <address>", "the address to listen on (default: loopback)")
+  .option("--data-dir <folder>", "where to keep data and generated secrets")
+  .action(async (options: ServeOptions) => (await import("./serve/serve.ts")).serve(options));
+
+program
+  .command("worker")
+  .description("run one more worker; needs DATABASE_URL, REDIS_URL and DRIFTLESS_SECRET_KEY")
+  .option("--pool <name>", "the pool to take work from")
+  .action(async ({ pool }: { pool?: string }) => {
+    const signal = stopSignal();
+    await (await import("@driftless/worker")).runWorker({ pool, signal });
+  });
+
+program
+  .command("run")
+  .description("run a job in the foreground; run again, it resumes if it was interrupted")
+  .argument("<file>", "the job, in YAML or JSON")
+  .option("--json", "print events as JSON Lines")
+  .option("--restart", "start anew instead of resuming an unfinished run")
+  .option("--until-caught-up", "accepted for any job; a batch job always ends by itself")
+  .action(async (file: string, options: RunOptions) => {
+    const signal = stopSignal();
+    process.exitCode = await (await import("./run/run-command.ts")).runCommand(file, options, signal);
+  });
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? EXIT.done : EXIT.invalid;
+  else {
+    console.error(problemText(toProblem(error)));
+    process.exitCode = EXIT.failed;
+  }
+}

@@ -1,0 +1,14 @@
+import type { Problem } from "@driftless/spec";
+
+/** Names and values come from databases and files, and must not drive the terminal. */
+export function printable(text: string): string {
+  return text.replace(/(?!\n)\p{Cc}/gu, (character) => `\\x${character.charCodeAt(0).toString(16).padStart(2, "0")}`);
+}
+
+export function problemText({ message, hint, field, line, found, needed, sql }: Problem, file?: string): string {
+  const place = [file && line !== undefined ? `${file}:${line}` : undefined, field].filter(Boolean).join(": ");
+  const details = [hint, found && `Found: ${found}`, needed && `Needed: ${needed}`, ...(sql?.split("\n") ?? [])].filter(
+    Boolean,
+  );
+  return printable([`error: ${place && `${place}: `}${message}`, ...details.map((detail) => `  ${detail}`)].join("\n"));
+}

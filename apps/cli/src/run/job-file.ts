@@ -1,0 +1,89 @@
+import { createReadStream } from "node:fs";
+import { dirname, resolve } from "node:path";
+import { buffer } from "node:stream/consumers";
+import type { Connector, ResolvedJob } from "@driftless/engine";
+import {
+  type ConnectorDescriptor,
+  DriftlessError,
+  descriptorOf,
+  type Endpoint,
+  isUrl,
+  LIMITS,
+  parseEndpoint,
+  parseJobText,
+  type Words,
+  words,
+} from "@driftless/spec";
+
+function unreadable(message: Words, hint: Words, field?: string): DriftlessError {
+  return new DriftlessError({ code: "file-unreadable", side: "job", field, message, hint });
+}
+
+async function readText(path: string, field?: string): Promise<string> {
+  // A certificate option that is no path may be a mangled key, so it is not repeated.
+  const name = field === undefined ? path : "The certificate's or key's file";
+  const bytes = await buffer(createReadStream(path, { end: LIMITS.jobBytes })).catch(
+    ({ code }: NodeJS.ErrnoException) => {
+      throw unreadable(
+        words(`${name} cannot be read (${code}).`, `无法读取 ${name}（${code}）。`),
+        words("Check the path.", "请检查路径。"),
+        field,
+      );
+    },
+  );
+  if (bytes.length > LIMITS.jobBytes) {
+    throw unreadable(
+      words(`${name} is larger than 1 MiB.`, `${name} 超过 1 MiB。`),
+      words("Name tables by a pattern, or split the job.", "请用通配符指定表，或拆分任务。"),
+      field,
+    );
+  }
+  try {
+    return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
+  } catch {
+    throw unreadable(
+      words(`${name} is not UTF-8 text.`, `${name} 不是 UTF-8 文本。`),
+      words("Save it as UTF-8.", "请另存为 UTF-8。"),
+      field,
+    );
+  }
+}
+
+/** Only here may a certificate option name a file, beside the job's: a server never reads its own files for a job. */
+async function endpointOf(
+  text: string,
+  field: string,
+  descriptors: readonly ConnectorDescriptor[],
+  folder: string,
+): Promise<Endpoint> {
+  if (!isUrl(text)) {
+    throw new DriftlessError({
+      code: "connection-invalid",
+      side: "job",
+      field,
+      message: words(
+        `The ${field} is not a URL, and saved connections exist only on a server.`,
+        `${field} 不是 URL，而已保存的连接只存在于服务器上。`,
+      ),
+      hint: words(
+        "Write it as mysql://user:password@host/database, or postgres://….",
+        "请写成 mysql://user:password@host/database 或 postgres://…。",
+      ),
+    });
+  }
+  const endpoint = parseEndpoint(text, descriptors, field);
+  for (const { key, type } of descriptorOf(endpoint.connector, descriptors).options) {
+    const value = endpoint.options[key];
+    if (type === "pem" && value && !value.includes("-----BEGIN"))
+      endpoint.options[key] = await readText(resolve(folder, value), field);
+  }
+  return endpoint;
+}
+
+export async function loadJobFile(file: string, connectors: readonly Connector[]): Promise<ResolvedJob> {
+  const job = parseJobText(await readText(file), process.env);
+  const descriptors = connectors.map(({ descriptor }) => descriptor);
+  const source = await endpointOf(job.source, "source", descriptors, dirname(file));
+  const target = await endpointOf(job.target, "target", descriptors, dirname(file));
+  return { job, source, target, connectors };
+}

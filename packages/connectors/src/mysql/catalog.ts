@@ -1,0 +1,142 @@
+import { type Column, type Index, keyOf, type ListedTable, type TableRef, type TableSchema } from "@driftless/engine";
+import { firstRow, type TextRow } from "../sql/session.ts";
+import { literal, type MysqlSession, quote, type ServerFacts } from "./session.ts";
+import { logicalType, mayBeUndecodable } from "./types.ts";
+
+function count(value: string | null | undefined): number | null {
+  return value === null || value === undefined ? null : Number(value);
+}
+
+export async function listTables(session: MysqlSession): Promise<ListedTable[]> {
+  const tables = await session.query(
+    "SELECT TABLE_NAME, TABLE_TYPE, TABLE_ROWS, DATA_LENGTH FROM information_schema.TABLES WHERE TABLE_SCHEMA = DATABASE() AND TABLE_TYPE <> 'SEQUENCE' ORDER BY TABLE_NAME",
+  );
+  const uniqueParts = await session.query(
+    `SELECT TABLE_NAME, INDEX_NAME, COLUMN_NAME, NULLABLE FROM information_schema.STATISTICS
+     WHERE TABLE_SCHEMA = DATABASE() AND NON_UNIQUE = 0 ORDER BY INDEX_NAME <> 'PRIMARY', INDEX_NAME, SEQ_IN_INDEX`,
+  );
+  const partsByTable = groupByFirst(uniqueParts.rows);
+  return tables.rows
+    .filter(([name]) => !name?.startsWith("_driftless_"))
+    .map(([name, type, rows, bytes]) => {
+      const indexes = [...groupByFirst(partsByTable.get(name as string) ?? []).values()];
+      const key = indexes.find((parts) => parts.every(([column, nullable]) => column && nullable !== "YES")) ?? [];
+      const view = type === "VIEW";
+      return {
+        ref: { name: name as string },
+        view,
+        rows: view ? null : count(rows),
+        bytes: view ? null : count(bytes),
+        key: key.map(([column]) => column as string),
+      };
+    });
+}
+
+function groupByFirst(rows: readonly TextRow[]): Map<string, TextRow[]> {
+  const groups = new Map<string, TextRow[]>();
+  for (const [first, ...rest] of rows) groups.set(first as string, [...(groups.get(first as string) ?? []), rest]);
+  return groups;
+}
+
+function isTable({ name }: TableRef): string {
+  return `TABLE_SCHEMA = DATABASE() AND TABLE_NAME = ${literal(name)}`;
+}
+
+export function flavorOf({ mariadb }: ServerFacts): string {
+  return mariadb ? "mariadb" : "mysql";
+}
+
+async function columnsOf(session: MysqlSession, facts: ServerFacts, ref: TableRef, view: boolean): Promise<Column[]> {
+  const { rows } = await session.query(
+    `SELECT COLUMN_NAME, COLUMN_TYPE, IS_NULLABLE, COLUMN_DEFAULT IS NOT NULL, EXTRA, CHARACTER_SET_NAME, COLLATION_NAME /*!80003 , SRS_ID */
+     FROM information_schema.COLUMNS WHERE ${isTable(ref)} ORDER BY ORDINAL_POSITION`,
+  );
+  return rows.map(([name, declared, nullable, hasDefault, extra, charset, collation, srid]) => {
+    const type = logicalType(declared as string, charset ?? undefined);
+    return {
+      name: name as string,
+      type,
+      declared: declared as string,
+      // The catalogue calls some columns of a view NOT NULL that are not.
+      nullable: view || nullable === "YES",
+      native: { flavor: flavorOf(facts), ...(charset && collation && { charset, collation }), ...(srid && { srid }) },
+      mayBeUndecodable: mayBeUndecodable(type, charset ?? undefined),
+      generated: /(VIRTUAL|STORED) GENERATED/.test(extra ?? ""),
+      hasDefault: hasDefault === "1" || /auto_increment/.test(extra ?? ""),
+    };
+  });
+}
+
+async function indexesOf(session: MysqlSession, ref: TableRef): Promise<Index[]> {
+  const { rows } = await session.query(
+    `SELECT INDEX_NAME, COLUMN_NAME, NON_UNIQUE, INDEX_TYPE, SUB_PART, COLLATION FROM information_schema.STATISTICS
+     WHERE ${isTable(ref)} ORDER BY INDEX_NAME <> 'PRIMARY', INDEX_NAME, SEQ_IN_INDEX`,
+  );
+  const indexes: Index[] = [];
+  for (const [name, parts] of groupByFirst(rows)) {
+    const [, nonUnique, kind] = parts[0] as TextRow;
+    const plain = kind !== "FULLTEXT" && kind !== "SPATIAL" && kind !== "VECTOR" && parts.every(([column]) => column);
+    indexes.push({
+      name,
+      unique: nonUnique === "0",
+      primary: name === "PRIMARY",
+      parts: parts.flatMap(([column, , , prefix, order]) =>
+        column ? [{ column, prefix: count(prefix) ?? undefined, descending: order === "D" }] : [],
+      ),
+      special: plain ? undefined : { definition: await definitionOf(session, ref, name) },
+    });
+  }
+  return indexes;
+}
+
+/** Only SHOW CREATE TABLE has a full-text parser or an expression, and it needs more than column privileges. */
+async function definitionOf(session: MysqlSession, ref: TableRef, index: string): Promise<string | undefined> {
+  const created = await session.attempt(`SHOW CREATE TABLE ${session.table(ref)}`).catch(() => undefined);
+  const lines = created?.rows[0]?.[1]?.split("\n").map((line) => line.trim().replace(/,$/, ""));
+  return lines?.find((line) => line.replace(/^[A-Z]+ (?=KEY)/, "").startsWith(`KEY ${quote(index)} `));
+}
+
+export async function describeTable(
+  session: MysqlSession,
+  facts: ServerFacts,
+  ref: TableRef,
+): Promise<TableSchema | undefined> {
+  const [type, rowBytes, transactions] = await firstRow(
+    session,
+    `SELECT TABLE_TYPE, AVG_ROW_LENGTH, (SELECT TRANSACTIONS FROM information_schema.ENGINES e WHERE e.ENGINE = t.ENGINE)
+     FROM information_schema.TABLES t WHERE ${isTable(ref)}`,
+  );
+  if (!type) return undefined;
+  const view = type === "VIEW";
+  const columns = await columnsOf(session, facts, ref, view);
+  const indexes = view ? [] : await indexesOf(session, ref);
+  return {
+    ref,
+    connector: "mysql",
+    view,
+    columns,
+    indexes,
+    key: keyOf(indexes, columns),
+    references: [],
+    referencedBy: [],
+    transactional: view || transactions === "YES",
+    averageRowBytes: count(rowBytes) ?? undefined,
+  };
+}
+
+/** Apart from `describeTable`, because MariaDB opens every table to answer it and only a target needs it. */
+export async function foreignKeysOf(
+  session: MysqlSession,
+  { name }: TableRef,
+): Promise<Pick<TableSchema, "references" | "referencedBy">> {
+  const related = async (near: [string, string], far: [string, string]): Promise<TableRef[]> => {
+    const { rows } = await session.query(
+      `SELECT DISTINCT NULLIF(${far[0]}, DATABASE()), ${far[1]} FROM information_schema.REFERENTIAL_CONSTRAINTS
+       WHERE ${near[0]} = DATABASE() AND ${near[1]} = ${literal(name)}`,
+    );
+    return rows.map(([schema, table]) => ({ schema: schema ?? undefined, name: table as string }));
+  };
+  const child: [string, string] = ["CONSTRAINT_SCHEMA", "TABLE_NAME"];
+  const parent: [string, string] = ["UNIQUE_CONSTRAINT_SCHEMA", "REFERENCED_TABLE_NAME"];
+  return { references: await related(child, parent), referencedBy: await related(parent, child) };
+}

@@ -1,0 +1,108 @@
+import { type Column, holdsBytes, type RowBatch } from "@driftless/engine";
+import { exactNumberArguments, InexactNumber } from "./json-literal.ts";
+import { HEADROOM } from "./wire.ts";
+
+const [QUOTE, BACKSLASH, COMMA, OPEN, CLOSE, MINUS, POINT, ZERO, NINE] = [..."'\\,()-.09"].map((it) =>
+  it.charCodeAt(0),
+) as [number, number, number, number, number, number, number, number, number];
+
+type Style = "number" | "text" | "bytes" | "bits" | "json";
+
+function styleOf({ type }: Column): Style {
+  if (type.kind === "integer" || type.kind === "decimal" || type.kind === "year") return "number";
+  if (type.kind === "bit") return "bits";
+  if (type.kind === "json") return "json";
+  return holdsBytes(type) ? "bytes" : "text";
+}
+
+function isPlainNumber(data: Buffer, start: number, end: number): boolean {
+  for (let at = data[start] === MINUS ? start + 1 : start; at < end; at++) {
+    const byte = data[at] as number;
+    if (byte > NINE || (byte < ZERO && byte !== POINT)) return false;
+  }
+  return end > start;
+}
+
+function copyQuoted(data: Buffer, start: number, end: number, out: Buffer, from: number): number {
+  let at = from;
+  out[at++] = QUOTE;
+  for (let index = start; index < end; index++) {
+    const byte = data[index] as number;
+    if (byte === QUOTE || byte === BACKSLASH) out[at++] = BACKSLASH;
+    out[at++] = byte;
+  }
+  out[at++] = QUOTE;
+  return at;
+}
+
+/** A value that MySQL would change, found while encoding it. */
+export class Unwritable extends Error {
+  readonly column: string;
+
+  constructor(column: string, message: string) {
+    super(message);
+    this.column = column;
+  }
+}
+
+function jsonRepairs(data: Buffer, start: number, end: number, column: Column): string | undefined {
+  try {
+    return exactNumberArguments(data.toString("utf8", start, end));
+  } catch (error) {
+    throw error instanceof InexactNumber ? new Unwritable(column.name, error.message) : error;
+  }
+}
+
+/** The most that a cell needs besides its own bytes. */
+const CELL_OVERHEAD = 32;
+
+/**
+ * Builds `head (…),(…) tail` after the wire's headroom, from the batch's cells at `places`. The bytes go in as
+ * they are, with only quotes and backslashes escaped, so the session's sql_mode must honour backslashes.
+ */
+export function encodeTuples(
+  head: string,
+  batch: RowBatch,
+  columns: readonly Column[],
+  places: readonly number[],
+  tail: string,
+): Buffer {
+  const { data, offsets, nulls, rows } = batch;
+  const styles = columns.map(styleOf);
+  const tailBytes = Buffer.byteLength(tail);
+  // Pages of a large buffer that are never written cost no memory.
+  let out = Buffer.allocUnsafe(HEADROOM + Buffer.byteLength(head) + 256);
+  let at = HEADROOM + out.write(head, HEADROOM);
+  const reserve = (bytes: number): void => {
+    const larger = Buffer.allocUnsafe(2 * at + bytes + (rows > 64 ? data.length : 0));
+    out.copy(larger, 0, 0, at);
+    out = larger;
+  };
+  for (let row = 0; row < rows; row++) {
+    for (let index = 0; index < places.length; index++) {
+      const place = places[index] as number;
+      const cell = row * columns.length + place;
+      const start = offsets[2 * cell] as number;
+      const end = offsets[2 * cell + 1] as number;
+      const style = styles[place];
+      const repairs =
+        style === "json" && !nulls[cell] ? jsonRepairs(data, start, end, columns[place] as Column) : undefined;
+      const most = 2 * (end - start) + CELL_OVERHEAD + tailBytes + (repairs?.length ?? 0);
+      if (at + most > out.length) reserve(most);
+      if (index > 0 || row > 0) out[at++] = COMMA;
+      if (index === 0) out[at++] = OPEN;
+      if (nulls[cell]) at += out.write("NULL", at, "latin1");
+      else if (style === "number" && isPlainNumber(data, start, end)) {
+        for (let from = start; from < end; from++) out[at++] = data[from] as number;
+      } else {
+        if (style === "bytes") at += out.write("_binary", at, "latin1");
+        else if (style === "bits") at += out.write("b", at, "latin1");
+        else if (repairs) at += out.write("JSON_SET(", at, "latin1");
+        at = copyQuoted(data, start, end, out, at);
+        if (repairs) at += out.write(`, ${repairs})`, at, "latin1");
+      }
+    }
+    out[at++] = CLOSE;
+  }
+  return out.subarray(0, at + out.write(tail, at));
+}

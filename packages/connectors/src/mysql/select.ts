@@ -1,0 +1,107 @@
+import { type Bound, type Column, holdsBytes, type TableRef } from "@driftless/engine";
+import type { SelectionSql } from "../sql/source.ts";
+import { literal, quote } from "./session.ts";
+
+const ZERO_INSTANT = "'0000-00-00 00:00:00'";
+
+/** Reads the stored instant, which a zone's repeated hour cannot blur. */
+function epochSeconds(name: string): string {
+  return `IFNULL(UNIX_TIMESTAMP(${name}), 0)`;
+}
+
+function value({ name: bare, type, declared, native, mayBeUndecodable }: Column, inUtc: boolean): string {
+  const name = quote(bare);
+  if (mayBeUndecodable) {
+    const unicode = `CONVERT(${name} USING utf8mb4)`;
+    const lossy = `LOCATE(x'3F', CAST(${unicode} AS BINARY)) AND CAST(CONVERT(${unicode} USING ${native?.charset}) AS BINARY) <> CAST(${name} AS BINARY)`;
+    // A result above max_allowed_packet becomes NULL, which must not pass for the value.
+    return `IF(${name} IS NULL, NULL, IFNULL(IF(${lossy}, CONCAT(x'FF', CAST(${name} AS BINARY)), CAST(${unicode} AS BINARY)), x'FF'))`;
+  }
+  // The server prints a FLOAT to six digits, and a double in full.
+  if (type.kind === "float") return `${name} + 0e0`;
+  if (type.kind === "year" || (declared.endsWith("zerofill") && type.kind !== "enum")) return `${name} + 0`;
+  if (type.kind === "bit") return `LPAD(BIN(${name} + 0), ${type.length}, '0')`;
+  if (type.kind !== "instant" || inUtc) return name;
+  const reading = `CAST('1970-01-01' AS DATETIME) + INTERVAL UNIX_TIMESTAMP(${name}) SECOND`;
+  return `IF(${name} IS NULL, NULL, IF(${epochSeconds(name)} = 0, ${ZERO_INSTANT}, ${reading}))`;
+}
+
+/** The stored value, in the form that the index orders: bytes for text, the position for a label. */
+function bound({ name: bare, type }: Column): string {
+  const name = quote(bare);
+  if (type.kind === "text" || holdsBytes(type)) return `HEX(${name})`;
+  if (type.kind === "float") return `${name} + 0e0`;
+  if (type.kind === "instant") return epochSeconds(name);
+  if (type.kind === "set" || type.kind === "bit") return `CAST(${name} AS UNSIGNED)`;
+  return ["integer", "decimal", "year", "enum"].includes(type.kind) ? `${name} + 0` : name;
+}
+
+type Operator = "=" | ">" | "<" | "<=";
+
+/** Bounds come back from the target's ledger, so their form is checked before they become SQL. */
+function checked(text: string, form: RegExp): string {
+  if (!form.test(text)) throw new Error("A stored chunk bound does not suit its key");
+  return text;
+}
+
+function compare({ name: bare, type, native }: Column, operator: Operator, text: string, inUtc: boolean): string {
+  const name = quote(bare);
+  const number = (): string => checked(text, /^-?[\d.]+(e[+-]?\d+)?$/);
+  const bytes = (): string => `x'${checked(text, /^[0-9A-F]*$/)}'`;
+  switch (type.kind) {
+    case "text":
+      return `${name} ${operator} _${native?.charset} ${bytes()} COLLATE ${native?.collation}`;
+    case "binary":
+    case "geometry":
+      return `${name} ${operator} ${bytes()}`;
+    case "float":
+      return `${name} ${operator} ${number()}${text.includes("e") ? "" : "e0"}`;
+    case "enum": {
+      // An index serves equality on labels' positions, and no other comparison.
+      const at = Number(number());
+      const holds = (position: number): boolean =>
+        ({ "=": position === at, ">": position > at, "<": position < at, "<=": position <= at })[operator];
+      const positions = Array.from({ length: type.labels.length + 1 }, (_, position) => position).filter(holds);
+      return positions.length ? `${name} IN (${positions.join(", ")})` : "FALSE";
+    }
+    case "set":
+      return `CAST(${name} AS UNSIGNED) ${operator} ${number()}`;
+    case "instant":
+      if (!inUtc) return `${epochSeconds(name)} ${operator} ${number()}`;
+      return `${name} ${operator} ${Number(text) === 0 ? ZERO_INSTANT : `FROM_UNIXTIME(${number()})`}`;
+    case "duration":
+      return `${name} ${operator} CAST(${literal(text)} AS TIME(6))`;
+    case "integer":
+    case "decimal":
+    case "year":
+    case "bit":
+      return `${name} ${operator} ${number()}`;
+    default:
+      return `${name} ${operator} ${literal(text)}`;
+  }
+}
+
+export function totalsSql(summed: readonly Column[]): string {
+  return ["COUNT(*)", ...summed.map(({ name }) => `IFNULL(SUM(${quote(name)}), 0)`)].join(", ");
+}
+
+export function selectionSql({ name }: TableRef, inUtc: boolean): SelectionSql {
+  return {
+    from: quote(name),
+    value: (column) => value(column, inUtc),
+    bound,
+    order: (column) => quote(column.name),
+    totals: totalsSql,
+    // Spelt out, because MySQL uses no index range for (a, b) > (x, y).
+    keyIs: (operator: ">" | "<=", key: readonly Column[], limit: Bound) =>
+      key
+        .map((_, depth) => {
+          const last: Operator = operator === "<=" && depth < key.length - 1 ? "<" : operator;
+          return key
+            .slice(0, depth + 1)
+            .map((column, at) => compare(column, at < depth ? "=" : last, limit[at] ?? "", inUtc))
+            .join(" AND ");
+        })
+        .join(" OR "),
+  };
+}

@@ -1,0 +1,166 @@
+import type { BatchBuilder, OpenContext, RowFeed, SessionInfo, TableRef } from "@driftless/engine";
+import { type DriftlessError, isDriftlessError } from "@driftless/spec";
+import mysql, { type Connection, type ResultSetHeader } from "mysql2";
+import { type TlsPolicy, tlsPolicy } from "../sql/descriptor.ts";
+import { connectFaultKind, fault } from "../sql/faults.ts";
+import { firstRow, Lifeline, type Reply, type SqlSession } from "../sql/session.ts";
+import { conditionOf, faultKindOf } from "./errors.ts";
+import { expectCertificateFor, sendStatement, socketOf, streamRows } from "./wire.ts";
+
+export function quote(name: string): string {
+  return `\`${name.replaceAll("`", "``")}\``;
+}
+
+/** In hexadecimal, which reads the same under every sql_mode. */
+export function literal(text: string): string {
+  return `_utf8mb4 x'${Buffer.from(text).toString("hex")}'`;
+}
+
+export interface ServerFacts {
+  mariadb: boolean;
+  /** As in 80402. */
+  version: number;
+  /** As GRANT takes it. */
+  account: string;
+  lowerCaseNames: boolean;
+}
+
+const CONNECT_TIMEOUT_MS = 10_000;
+
+export class MysqlSession implements SqlSession {
+  readonly context: OpenContext;
+  private readonly connection: Connection;
+  private readonly lifeline: Lifeline;
+
+  private constructor(context: OpenContext, tls: TlsPolicy | undefined) {
+    const { host = "", port, user, password, database } = context.options;
+    const ssl = tls && { ...tls.pem, rejectUnauthorized: tls.checksChain, verifyIdentity: tls.checksHost };
+    const login = { host, port: Number(port), user, password, database, ssl, allowPublicKeyRetrieval: true };
+    const connection = mysql.createConnection({
+      ...login,
+      charset: "utf8mb4",
+      connectTimeout: CONNECT_TIMEOUT_MS,
+      keepAliveInitialDelay: 10_000,
+      flags: ["-LOCAL_FILES"],
+      connectAttributes: { program_name: "driftless" },
+    });
+    expectCertificateFor(connection, host);
+    this.context = context;
+    this.connection = connection;
+    this.lifeline = new Lifeline(context, (busy) => {
+      if (!busy) connection.end(() => {});
+      socketOf(connection).destroySoon();
+      if (busy) socketOf(connection).destroy();
+    });
+  }
+
+  static async open(context: OpenContext, tls = tlsPolicy(context.options)): Promise<MysqlSession> {
+    const session = new MysqlSession(context, tls);
+    const { connection, lifeline } = session;
+    try {
+      await lifeline.call((resolve, reject) => connection.on("error", reject).once("connect", resolve));
+    } catch (error) {
+      socketOf(connection).destroy();
+      lifeline.end();
+      if (tls?.optional && (error as { code?: string }).code === "HANDSHAKE_NO_SSL_SUPPORT") {
+        return MysqlSession.open({ ...context, options: { ...context.options, tls: "disable" } });
+      }
+      if (isDriftlessError(error) || conditionOf(error)) throw session.explain(error);
+      throw fault(
+        connectFaultKind(error as Error),
+        context,
+        (error as Error).message || String((error as { code?: string }).code),
+      );
+    }
+    connection.on("error", (error: Error) => lifeline.end(error.message));
+    return session;
+  }
+
+  /** Settles what the server's own defaults could otherwise change, and learns what it is. */
+  async setUp(): Promise<{ facts: ServerFacts; info: SessionInfo }> {
+    const [version, account, lowerCase, database, place, serverId] = (await firstRow(
+      this,
+      "SELECT VERSION(), CURRENT_USER(), @@lower_case_table_names, DATABASE(), CONCAT_WS(' ', @@hostname, @@port, @@datadir), CONCAT_WS(' ', @@server_id, @@datadir /*!80000 , @@server_uuid */) LIMIT 1",
+    )) as [string, string, string, string, string, string];
+    const mariadb = version.includes("MariaDB");
+    await this.query("SET NAMES utf8mb4");
+    await this.query(
+      `SET autocommit = 1, sql_select_limit = 18446744073709551615, sql_safe_updates = 0, sql_auto_is_null = 0, sql_big_selects = 1,
+       net_write_timeout = 86400, wait_timeout = 86400, lc_messages = 'en_US', ${mariadb ? "max_statement_time" : "max_execution_time"} = 0
+       /*!80003 , information_schema_stats_expiry = 0, range_optimizer_max_mem_size = 0 */`,
+    );
+    const [major = 0, minor = 0, patch = 0] = version.split(/\D/).map(Number);
+    const at = account.lastIndexOf("@");
+    return {
+      facts: {
+        mariadb,
+        version: major * 10_000 + minor * 100 + patch,
+        account: `${quote(account.slice(0, at))}@${quote(account.slice(at + 1))}`,
+        lowerCaseNames: lowerCase !== "0",
+      },
+      info: {
+        version: `${mariadb ? "MariaDB" : "MySQL"} ${major}.${minor}.${patch}`,
+        encrypted: "encrypted" in socketOf(this.connection),
+        dataset: `mysql ${serverId} ${database}`,
+        instance: `mysql ${serverId} ${place} ${database}`,
+        defaultSchema: database,
+      },
+    };
+  }
+
+  readonly literal = literal;
+
+  table({ schema, name }: TableRef): string {
+    return schema === undefined ? quote(name) : `${quote(schema)}.${quote(name)}`;
+  }
+
+  query(sql: string): Promise<Reply> {
+    return this.attempt(sql).catch((error: unknown) => Promise.reject(this.explain(error)));
+  }
+
+  /** As `query`, but it throws the driver's own error, for a caller that expects some. */
+  async attempt(sql: string): Promise<Reply> {
+    const result = await this.lifeline.call<unknown>((resolve, reject) => {
+      this.connection.query({ sql, rowsAsArray: true, typeCast: false }, (error, reply) =>
+        error ? reject(error) : resolve(reply),
+      );
+    });
+    if (!Array.isArray(result)) return { rows: [], affected: (result as ResultSetHeader).affectedRows };
+    return {
+      rows: (result as (Buffer | null)[][]).map((row) => row.map((value) => value?.toString() ?? null)),
+      affected: 0,
+    };
+  }
+
+  /** Throws the driver's own error. */
+  send(padded: Buffer): Promise<ResultSetHeader> {
+    return this.lifeline.call((resolve, reject) => {
+      sendStatement(this.connection, padded, (error, header) => (error ? reject(error) : resolve(header)));
+    });
+  }
+
+  feed(sql: string): RowFeed {
+    const socket = socketOf(this.connection);
+    return {
+      run: (builder: BatchBuilder) =>
+        this.lifeline.call<void>((resolve, reject) => {
+          streamRows(this.connection, sql, builder, (error) => (error ? reject(this.explain(error)) : resolve()));
+        }),
+      pause: () => socket.pause(),
+      resume: () => socket.resume(),
+      abandon: () => this.close(),
+    };
+  }
+
+  explain(error: unknown): DriftlessError {
+    if (isDriftlessError(error)) return error;
+    const condition = conditionOf(error);
+    return condition
+      ? fault(faultKindOf(condition), this.context, condition.message)
+      : fault("lost", this.context, (error as Error).message);
+  }
+
+  close(): void {
+    this.lifeline.end();
+  }
+}

@@ -1,0 +1,94 @@
+import type {
+  ListedTable,
+  OpenContext,
+  RowFeed,
+  Selection,
+  SessionInfo,
+  Source,
+  TableRef,
+  TableSchema,
+} from "@driftless/engine";
+import { firstRow, inTransaction } from "../sql/session.ts";
+import { type SelectionSql, SqlSource, usesServerZone } from "../sql/source.ts";
+import { describeTable, listTables } from "./catalog.ts";
+import { selectionSql } from "./select.ts";
+import { literal, MysqlSession, quote, type ServerFacts } from "./session.ts";
+
+const UTC = "+00:00";
+/** These decide how a filter parses, so they stay as the server has them. The rest could change or hide values. */
+const PARSING_MODES = ["ANSI_QUOTES", "PIPES_AS_CONCAT", "NO_BACKSLASH_ESCAPES", "HIGH_NOT_PRECEDENCE", "IGNORE_SPACE"];
+
+export async function openMysqlSource(context: OpenContext): Promise<Source> {
+  const session = await MysqlSession.open(context);
+  try {
+    const { facts, info } = await session.setUp();
+    const [modes, zone, systemZone] = await firstRow(session, "SELECT @@sql_mode, @@time_zone, @@system_time_zone");
+    const kept = (modes ?? "").split(",").filter((mode) => PARSING_MODES.includes(mode));
+    await session.query(`SET sql_mode = '${[...kept, "ALLOW_INVALID_DATES"].join(",")}', time_zone = '${UTC}'`);
+    await session.query("SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY");
+    const serverZone = (zone === "SYSTEM" ? systemZone : zone) === "UTC" ? UTC : (zone ?? UTC);
+    return new MysqlSource(session, info, facts, serverZone);
+  } catch (error) {
+    session.close();
+    throw error;
+  }
+}
+
+class MysqlSource extends SqlSource {
+  private readonly mysql: MysqlSession;
+  private readonly facts: ServerFacts;
+  private readonly serverZone: string;
+  private zone = UTC;
+
+  constructor(session: MysqlSession, info: SessionInfo, facts: ServerFacts, serverZone: string) {
+    super(session, info);
+    this.mysql = session;
+    this.facts = facts;
+    this.serverZone = serverZone;
+  }
+
+  listTables(): Promise<ListedTable[]> {
+    return listTables(this.mysql);
+  }
+
+  describe(ref: TableRef): Promise<TableSchema | undefined> {
+    return describeTable(this.mysql, this.facts, ref);
+  }
+
+  inSnapshot<Result>(selection: Selection, work: () => Promise<Result>): Promise<Result> {
+    return inTransaction(this.mysql, "START TRANSACTION WITH CONSISTENT SNAPSHOT", async () => {
+      if (!usesServerZone(selection)) return work();
+      // Holds NOW() still, so that a filter on it picks the same rows in each statement.
+      await this.mysql.query("SET timestamp = @@timestamp");
+      const result = await work();
+      await this.mysql.query("SET timestamp = DEFAULT");
+      return result;
+    });
+  }
+
+  protected async sqlFor(selection: Selection): Promise<SelectionSql> {
+    const zone = usesServerZone(selection) ? this.serverZone : UTC;
+    if (zone !== this.zone) await this.mysql.query(`SET time_zone = ${literal(zone)}`);
+    this.zone = zone;
+    return selectionSql(selection.table.ref, zone === UTC);
+  }
+
+  protected feed(select: string): RowFeed {
+    return this.mysql.feed(select);
+  }
+
+  protected async estimate(select: string, { table }: Selection): Promise<number | null> {
+    // A view's plan needs another privilege, and estimates its joins' inputs rather than its rows.
+    if (table.view) return null;
+    const plan = await firstRow(
+      this.mysql,
+      `EXPLAIN ${this.facts.mariadb ? "EXTENDED" : "FORMAT=TRADITIONAL"} ${select}`,
+    ).catch(() => []);
+    const [rows, percent] = plan.slice(-3);
+    return rows ? Math.round((Number(rows) * Number(percent ?? 100)) / 100) : null;
+  }
+
+  protected grantSelect({ name }: TableRef): string {
+    return `GRANT SELECT ON ${quote(this.info.defaultSchema)}.${quote(name)} TO ${this.facts.account};`;
+  }
+}

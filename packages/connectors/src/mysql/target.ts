@@ -1,0 +1,146 @@
+import {
+  type Access,
+  type BatchWriter,
+  type Column,
+  type Ledger,
+  type Load,
+  type OpenContext,
+  type Replacement,
+  type SessionInfo,
+  sameTable,
+  type TableDesign,
+  type TableRef,
+  type TableSchema,
+  type Target,
+  type Totals,
+} from "@driftless/engine";
+import type { Problem, Words } from "@driftless/spec";
+import { SqlLedger } from "../sql/ledger.ts";
+import { firstRow, inTransaction } from "../sql/session.ts";
+import { checkAccess } from "./access.ts";
+import { describeTable, foreignKeysOf } from "./catalog.ts";
+import { designTable } from "./design.ts";
+import { conditionOf } from "./errors.ts";
+import { ledgerDialect } from "./ledger.ts";
+import { totalsSql } from "./select.ts";
+import { MysqlSession, quote } from "./session.ts";
+import { mysqlWriter, type WriterFacts } from "./writer.ts";
+
+/** Strict, yet open to what another MySQL may hold: zero and invalid dates, and a zero id. */
+const SQL_MODE = "STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO,ALLOW_INVALID_DATES,NO_ENGINE_SUBSTITUTION";
+const NO_SUCH_TABLE = 1146;
+
+export async function openMysqlTarget(context: OpenContext): Promise<Target> {
+  const session = await MysqlSession.open(context);
+  try {
+    const { facts, info } = await session.setUp();
+    await session.query(
+      `SET sql_mode = '${SQL_MODE}', time_zone = '+00:00', sql_notes = 1, foreign_key_checks = 1, unique_checks = 1`,
+    );
+    const [maxPacket, logFormat] = await firstRow(session, "SELECT @@max_allowed_packet, @@binlog_format");
+    // It takes no gap locks, on which channels would deadlock. Statement-based logging forbids it.
+    if (logFormat !== "STATEMENT") await session.query("SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED");
+    return new MysqlTarget(session, info, { ...facts, maxPacketBytes: Number(maxPacket) });
+  } catch (error) {
+    session.close();
+    throw error;
+  }
+}
+
+class MysqlTarget implements Target {
+  readonly info: SessionInfo;
+  readonly ledger: Ledger;
+  private readonly session: MysqlSession;
+  private readonly facts: WriterFacts;
+  private collations?: ReadonlySet<string>;
+
+  constructor(session: MysqlSession, info: SessionInfo, facts: WriterFacts) {
+    this.session = session;
+    this.info = info;
+    this.facts = facts;
+    this.ledger = new SqlLedger(session, ledgerDialect(session, info.defaultSchema, facts.account), info.defaultSchema);
+  }
+
+  locate({ schema, name }: TableRef, to?: string): TableRef {
+    const own = `${this.info.defaultSchema}.`;
+    const wanted = to?.startsWith(own)
+      ? to.slice(own.length)
+      : (to ?? (schema === undefined ? name : `${schema}_${name}`));
+    return { name: this.facts.lowerCaseNames ? wanted.toLowerCase() : wanted };
+  }
+
+  async describe(ref: TableRef): Promise<TableSchema | undefined> {
+    // The catalogue cannot be asked for a name that no table can have. Designing the table says why.
+    if (/[\u{10000}-\u{10ffff}]/u.test(ref.name)) return undefined;
+    const table = await describeTable(this.session, this.facts, ref);
+    return table && { ...table, ...(await foreignKeysOf(this.session, ref)) };
+  }
+
+  async design(wanted: TableSchema): Promise<TableDesign> {
+    this.collations ??= new Set((await this.session.query("SHOW COLLATION")).rows.map(([name]) => name as string));
+    return designTable(wanted, { ...this.facts, collations: this.collations });
+  }
+
+  checkAccess(access: Access): Promise<Problem | undefined> {
+    return checkAccess(this.session, this.info.defaultSchema, this.facts.account, access);
+  }
+
+  async create(design: TableDesign): Promise<void> {
+    for (const statement of design.create) await this.session.query(statement);
+  }
+
+  /** They are all part of CREATE TABLE, which spares the account the ALTER privilege. */
+  async buildIndexes(): Promise<Words[]> {
+    return [];
+  }
+
+  async createStage(table: TableRef, stage: TableRef): Promise<void> {
+    await this.dropStage(stage);
+    await this.session.query(`CREATE TABLE ${this.session.table(stage)} LIKE ${this.session.table(table)}`);
+  }
+
+  async dropStage(stage: TableRef): Promise<void> {
+    await this.session.query(`DROP TABLE IF EXISTS ${this.session.table(stage)}`);
+  }
+
+  hasRows(ref: TableRef): Promise<boolean> {
+    return this.session.attempt(`SELECT 1 FROM ${this.session.table(ref)} LIMIT 1`).then(
+      ({ rows }) => rows.length > 0,
+      (error: unknown) =>
+        conditionOf(error)?.errno === NO_SUCH_TABLE ? false : Promise.reject(this.session.explain(error)),
+    );
+  }
+
+  async totals(ref: TableRef, summed: readonly Column[]): Promise<Totals> {
+    return (await firstRow(this.session, `SELECT ${totalsSql(summed)} FROM ${this.session.table(ref)}`)) as string[];
+  }
+
+  atomically<Result>(work: () => Promise<Result>): Promise<Result> {
+    return inTransaction(this.session, "BEGIN", work);
+  }
+
+  async writer(load: Load): Promise<BatchWriter> {
+    return mysqlWriter(this.session, this.facts, load);
+  }
+
+  /** DELETE and INSERT, where RENAME would lose triggers and foreign keys, and fail readers that hold a snapshot. */
+  async replace(replacements: readonly Replacement[]): Promise<void> {
+    const { session } = this;
+    for (const { table, stage, columns } of replacements) {
+      const list = columns.map(({ name }) => quote(name)).join(", ");
+      // MySQL checks a foreign key row by row: a delete would cascade, and a row could precede its parent in the same table.
+      await session.query("SET foreign_key_checks = 0");
+      await session.query(`DELETE FROM ${session.table(table.ref)}`);
+      if (!table.references.some((parent) => sameTable(parent, table.ref)))
+        await session.query("SET foreign_key_checks = 1");
+      await session.query(
+        `INSERT INTO ${session.table(table.ref)} (${list}) SELECT ${list} FROM ${session.table(stage)}`,
+      );
+      await session.query("SET foreign_key_checks = 1");
+    }
+  }
+
+  close(): void {
+    this.session.close();
+  }
+}

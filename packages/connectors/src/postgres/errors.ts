@@ -1,0 +1,67 @@
+import { cellBytes, holdsBytes, type Load, type Rejection, type RowBatch } from "@driftless/engine";
+import type { DirtyReason } from "@driftless/spec";
+import type { DatabaseError } from "pg";
+import type { FaultKind } from "../sql/faults.ts";
+
+export function serverErrorOf(error: unknown): (DatabaseError & { code: string }) | undefined {
+  return error instanceof Error && "severity" in error && "code" in error
+    ? (error as DatabaseError & { code: string })
+    : undefined;
+}
+
+/** By SQLSTATE or its start. The first that matches counts. */
+function lookUp<Key extends string>(table: readonly (readonly [Key, RegExp])[], code: string): Key | undefined {
+  return table.find(([, codes]) => codes.test(code))?.[0];
+}
+
+const FAULT_KINDS: readonly (readonly [FaultKind, RegExp])[] = [
+  ["login", /^28/],
+  ["database", /^3D000/],
+  ["privilege", /^42501/],
+  ["read-only", /^25006/],
+  ["lost", /^(08|57P0[1235]|25P03)/],
+  // A deadlock or a conflict with recovery, a lack of resources, a lock wait, a cancelled query.
+  ["busy", /^(40|53|55P03|57014)/],
+];
+
+export function faultKindOf({ code }: { code: string }): FaultKind {
+  return lookUp(FAULT_KINDS, code) ?? "other";
+}
+
+const DIRTY_REASONS: readonly (readonly [DirtyReason, RegExp])[] = [
+  ["too-long", /^(22001|54000)/],
+  ["out-of-range", /^(22003|22008|22015)/],
+  // 22P04 is a malformed COPY, which would be our fault. 54001 is JSON nested too deep.
+  ["not-convertible", /^(22(?!P04)|54001)/],
+  ["key-conflict", /^(23505|23P01|21000)/],
+  ["null-not-allowed", /^23502/],
+  ["constraint", /^(23|P0001)/],
+];
+
+/** Messages may be in any language, so this looks for the columns' names by their punctuation. */
+function columnAtFault(error: DatabaseError, { columns }: Load, batch: RowBatch): string | undefined {
+  const context =
+    error.where
+      ?.split("\n")
+      .find((line) => line.startsWith("COPY "))
+      ?.replace(/: ".*/s, ": ") ?? "";
+  const inKey = (name: string): boolean =>
+    [`(${name})=`, `("${name}")=`].some((spelling) => error.detail?.includes(spelling));
+  const named = columns
+    .filter(({ name }) => context.endsWith(` ${name}: `) || inKey(name))
+    .sort((a, b) => b.name.length - a.name.length)[0];
+  // The encoding is checked before a line is split, so a NUL comes with no column.
+  const withNul = columns.find(({ type }, index) => !holdsBytes(type) && cellBytes(batch, 0, index)?.includes(0));
+  return error.column ?? (named ?? (error.code === "22021" ? withNul : undefined))?.name;
+}
+
+/** Undefined when it is no row's fault. */
+export function rejectionOf(thrown: unknown, load: Load, batch: RowBatch): Rejection | undefined {
+  const error = serverErrorOf(thrown);
+  const reason = error && lookUp(DIRTY_REASONS, error.code);
+  if (!reason) return undefined;
+  const message = error.message.endsWith("0x00")
+    ? "PostgreSQL's text cannot hold a NUL character"
+    : error.message.slice(0, 500);
+  return { reason, column: columnAtFault(error, load, batch), message };
+}

@@ -1,0 +1,79 @@
+import type {
+  ListedTable,
+  OpenContext,
+  RowFeed,
+  Selection,
+  SessionInfo,
+  Source,
+  TableRef,
+  TableSchema,
+} from "@driftless/engine";
+import { firstRow, inTransaction } from "../sql/session.ts";
+import { type SelectionSql, SqlSource, usesServerZone } from "../sql/source.ts";
+import { describeTable, isTable, listTables } from "./catalog.ts";
+import { selectionSql } from "./select.ts";
+import { PostgresSession, quote } from "./session.ts";
+
+export async function openPostgresSource(context: OpenContext): Promise<Source> {
+  const session = await PostgresSession.open(context);
+  try {
+    return new PostgresSource(session, await session.setUp({ default_transaction_read_only: "on" }));
+  } catch (error) {
+    session.close();
+    throw error;
+  }
+}
+
+class PostgresSource extends SqlSource {
+  private readonly postgres: PostgresSession;
+  private readonly fromClauses = new WeakMap<TableSchema, string>();
+
+  constructor(session: PostgresSession, info: SessionInfo) {
+    super(session, info);
+    this.postgres = session;
+  }
+
+  listTables(): Promise<ListedTable[]> {
+    return listTables(this.postgres);
+  }
+
+  describe(ref: TableRef): Promise<TableSchema | undefined> {
+    return describeTable(this.postgres, ref);
+  }
+
+  inSnapshot<Result>(_selection: Selection, work: () => Promise<Result>): Promise<Result> {
+    return inTransaction(this.postgres, "BEGIN ISOLATION LEVEL REPEATABLE READ", work);
+  }
+
+  protected async sqlFor(selection: Selection): Promise<SelectionSql> {
+    // Set each time, since a transaction that is rolled back takes its SET with it.
+    await this.postgres.query(`SET TIME ZONE ${usesServerZone(selection) ? "DEFAULT" : "'UTC'"}`);
+    return selectionSql(await this.fromClause(selection.table));
+  }
+
+  /** A table that others inherit from is read without them: they are tables of their own, and its key does not cover them. */
+  private async fromClause(table: TableSchema): Promise<string> {
+    let clause = this.fromClauses.get(table);
+    if (clause === undefined) {
+      const [kind] = await firstRow(this.postgres, `SELECT c.relkind FROM ${isTable(this.postgres, table.ref)}`);
+      clause = `${kind === "r" ? "ONLY " : ""}${this.postgres.table(table.ref)}`;
+      this.fromClauses.set(table, clause);
+    }
+    return clause;
+  }
+
+  protected feed(select: string): RowFeed {
+    return this.postgres.feed(select);
+  }
+
+  protected async estimate(select: string): Promise<number | null> {
+    const [plan] = await firstRow(this.postgres, `EXPLAIN (FORMAT JSON) ${select}`);
+    const [{ Plan }] = JSON.parse(plan as string) as [{ Plan: { "Plan Rows": number } }];
+    return Math.min(Math.round(Plan["Plan Rows"]), 2 ** 40);
+  }
+
+  protected grantSelect(ref: TableRef): string {
+    const { account, schema } = this.postgres;
+    return `GRANT USAGE ON SCHEMA ${quote(ref.schema ?? schema)} TO ${account};\nGRANT SELECT ON ${this.postgres.table(ref)} TO ${account};`;
+  }
+}

@@ -1,0 +1,172 @@
+import type {
+  Access,
+  BatchWriter,
+  Column,
+  Ledger,
+  Load,
+  OpenContext,
+  Replacement,
+  SessionInfo,
+  TableDesign,
+  TableRef,
+  TableSchema,
+  Target,
+  Totals,
+} from "@driftless/engine";
+import { type Problem, type Words, words } from "@driftless/spec";
+import { SqlLedger } from "../sql/ledger.ts";
+import { firstRow, inTransaction } from "../sql/session.ts";
+import { checkAccess } from "./access.ts";
+import { describeTable, isTable } from "./catalog.ts";
+import { designTable } from "./design.ts";
+import { serverErrorOf } from "./errors.ts";
+import { ledgerDialect, withDdlLock } from "./ledger.ts";
+import { totalsSql } from "./select.ts";
+import { literal, PostgresSession, quote } from "./session.ts";
+import { postgresWriter } from "./writer.ts";
+
+const DUPLICATE_OBJECT = "42710";
+
+export async function openPostgresTarget(context: OpenContext): Promise<Target> {
+  const session = await PostgresSession.open(context);
+  try {
+    return new PostgresTarget(session, await session.setUp());
+  } catch (error) {
+    session.close();
+    throw error;
+  }
+}
+
+class PostgresTarget implements Target {
+  readonly info: SessionInfo;
+  readonly ledger: Ledger;
+  private readonly session: PostgresSession;
+
+  constructor(session: PostgresSession, info: SessionInfo) {
+    this.session = session;
+    this.info = info;
+    this.ledger = new SqlLedger(session, ledgerDialect(session), session.schema);
+  }
+
+  locate({ schema = this.session.schema, name }: TableRef, to?: string): TableRef {
+    if (to === undefined) return this.session.refOf(schema, name);
+    const [, named = this.session.schema, table = to] = /^([^.]+)\.(.+)$/s.exec(to) ?? [];
+    return this.session.refOf(named, table);
+  }
+
+  describe(ref: TableRef): Promise<TableSchema | undefined> {
+    return describeTable(this.session, ref);
+  }
+
+  async design(wanted: TableSchema): Promise<TableDesign> {
+    const schema = wanted.ref.schema ?? this.session.schema;
+    const userTypes = wanted.columns.flatMap(({ native }) => native?.userType ?? []);
+    const { rows } = await this.session.query(
+      `SELECT t.typname, (SELECT json_agg(enumlabel ORDER BY enumsortorder) FROM pg_enum WHERE enumtypid = t.oid)
+       FROM pg_namespace n LEFT JOIN pg_type t ON t.typnamespace = n.oid AND t.typname = ANY (ARRAY[${userTypes.map(literal)}]::name[])
+       WHERE n.nspname = ${literal(schema)}`,
+    );
+    const types = new Map(rows.map(([name, labels]) => [name ?? "", labels ? (JSON.parse(labels) as string[]) : null]));
+    return designTable(wanted, { schema, schemaExists: rows.length > 0, types });
+  }
+
+  checkAccess(access: Access): Promise<Problem | undefined> {
+    return checkAccess(this.session, access);
+  }
+
+  create(design: TableDesign): Promise<void> {
+    return withDdlLock(this.session, async () => {
+      for (const statement of design.create) {
+        const error = await this.tolerating(statement);
+        // Tables can share an enum, and CREATE TYPE has no IF NOT EXISTS.
+        if (error && !(statement.startsWith("CREATE TYPE") && serverErrorOf(error)?.code === DUPLICATE_OBJECT))
+          throw this.session.explain(error);
+      }
+    });
+  }
+
+  /** All in one transaction, so any index that is no constraint's shows that this has been done. */
+  buildIndexes({ table, afterLoad }: TableDesign): Promise<Words[]> {
+    return this.atomically(async () => {
+      const built = await firstRow(
+        this.session,
+        `SELECT 1 FROM pg_index i, ${isTable(this.session, table.ref)} AND i.indrelid = c.oid
+           AND NOT EXISTS (SELECT FROM pg_constraint k WHERE k.conindid = i.indexrelid)`,
+      );
+      const leftOut: Words[] = [];
+      for (const statement of built.length > 0 ? [] : afterLoad) {
+        const error = await this.tolerating(statement);
+        if (!error) continue;
+        if (this.session.explain(error).problem.retryable) throw this.session.explain(error);
+        leftOut.push(
+          words(
+            `An index was left out: ${statement}: ${error.message}`,
+            `有一个索引未能创建：${statement}：${error.message}`,
+          ),
+        );
+      }
+      return leftOut;
+    });
+  }
+
+  /** Within a transaction, which goes on if the statement fails. */
+  private async tolerating(statement: string): Promise<Error | undefined> {
+    await this.session.query("SAVEPOINT statement");
+    try {
+      await this.session.attempt(statement);
+      return undefined;
+    } catch (error) {
+      await this.session.query("ROLLBACK TO statement");
+      return error as Error;
+    }
+  }
+
+  async createStage(table: TableRef, stage: TableRef): Promise<void> {
+    await this.dropStage(stage);
+    await this.session.query(
+      `CREATE TABLE ${this.session.table(stage)} (LIKE ${this.session.table(table)} INCLUDING ALL)`,
+    );
+  }
+
+  async dropStage(stage: TableRef): Promise<void> {
+    await this.session.query(`DROP TABLE IF EXISTS ${this.session.table(stage)}`);
+  }
+
+  async hasRows(ref: TableRef): Promise<boolean> {
+    const exists = await firstRow(this.session, `SELECT 1 FROM ${isTable(this.session, ref)}`);
+    return (
+      exists.length > 0 && (await firstRow(this.session, `SELECT 1 FROM ${this.session.table(ref)} LIMIT 1`)).length > 0
+    );
+  }
+
+  async totals(ref: TableRef, summed: readonly Column[]): Promise<Totals> {
+    return (await firstRow(this.session, `SELECT ${totalsSql(summed)} FROM ${this.session.table(ref)}`)) as string[];
+  }
+
+  atomically<Result>(work: () => Promise<Result>): Promise<Result> {
+    return inTransaction(this.session, "BEGIN", work);
+  }
+
+  writer(load: Load): Promise<BatchWriter> {
+    return postgresWriter(this.session, load);
+  }
+
+  /** DELETE, where TRUNCATE would block readers and show no rows to those that hold an older snapshot. */
+  async replace(replacements: readonly Replacement[]): Promise<void> {
+    const { session } = this;
+    if (replacements.length === 0) return;
+    await session.query(`LOCK TABLE ${replacements.map(({ table }) => session.table(table.ref))} IN EXCLUSIVE MODE`);
+    await session.query("SET CONSTRAINTS ALL DEFERRED");
+    for (const { table } of replacements.toReversed()) await session.query(`DELETE FROM ${session.table(table.ref)}`);
+    for (const { table, stage, columns } of replacements) {
+      const list = columns.map(({ name }) => quote(name)).join(", ");
+      await session.query(
+        `INSERT INTO ${session.table(table.ref)} (${list}) OVERRIDING SYSTEM VALUE SELECT ${list} FROM ${session.table(stage)}`,
+      );
+    }
+  }
+
+  close(): void {
+    this.session.close();
+  }
+}

@@ -1,0 +1,63 @@
+import type { BatchWriter, Load, WriteResult } from "@driftless/engine";
+import { CopyTextEncoder } from "./encode.ts";
+import { rejectionOf } from "./errors.ts";
+import { totalsSql } from "./select.ts";
+import { type PostgresSession, quote } from "./session.ts";
+
+const INCOMING = "pg_temp._driftless_incoming";
+const PIECE_BYTES = 256 * 1024;
+
+/** One statement, whose parts all see the table as it was: so `replaced` counts the rows before they change. */
+function upsertSql(session: PostgresSession, { table, columns, summed }: Load): string {
+  const name = session.table(table.ref);
+  const all = columns.map((column) => quote(column.name));
+  const key = table.key.map(quote);
+  const others = all.filter((column) => !key.includes(column));
+  const assignments = (others.length ? others : key).map((column) => `${column} = excluded.${column}`);
+  const replaced = summed
+    ? `SELECT ${totalsSql(summed)} FROM ${name} WHERE (${key}) IN (SELECT ${key} FROM ${INCOMING})`
+    : "SELECT";
+  return `WITH written AS (
+      INSERT INTO ${name} (${all}) OVERRIDING SYSTEM VALUE SELECT ${all} FROM ${INCOMING}
+      ON CONFLICT (${key}) DO UPDATE SET ${assignments} RETURNING 1)
+    SELECT (SELECT count(*) FROM written), replaced.* FROM (${replaced}) replaced`;
+}
+
+export async function postgresWriter(session: PostgresSession, load: Load): Promise<BatchWriter> {
+  const { table, columns, upsert, summed } = load;
+  const list = columns.map(({ name }) => quote(name)).join(", ");
+  // A deferred constraint would fail the commit, where no row can be blamed.
+  await session.query("SET CONSTRAINTS ALL IMMEDIATE");
+  if (upsert) {
+    await session.query(
+      `CREATE TABLE ${INCOMING} ON COMMIT DROP AS SELECT ${list} FROM ${session.table(table.ref)} WITH NO DATA`,
+    );
+    // The planner knows nothing of the incoming rows, and must not scan the whole table for each batch.
+    await session.query(
+      "SELECT set_config('enable_hashjoin', 'off', true), set_config('enable_mergejoin', 'off', true), set_config('jit', 'off', true)",
+    );
+  }
+  await session.query("SAVEPOINT batch");
+  const copy = upsert
+    ? `TRUNCATE ${INCOMING}; COPY ${INCOMING} (${list}) FROM STDIN`
+    : `COPY ${session.table(table.ref)} (${list}) FROM STDIN`;
+  const merge = upsertSql(session, load);
+  const piece = Buffer.allocUnsafe(PIECE_BYTES);
+
+  return async (batch): Promise<WriteResult> => {
+    try {
+      const copied = await session.copyIn(
+        `RELEASE batch; SAVEPOINT batch; ${copy}`,
+        new CopyTextEncoder(batch, columns, piece),
+      );
+      if (!upsert) return { written: copied };
+      const [written, ...replaced] = (await session.attempt(merge)).rows[0] as string[];
+      return { written: Number(written), replaced: summed && replaced };
+    } catch (error) {
+      const rejected = rejectionOf(error, load, batch);
+      if (!rejected) throw session.explain(error);
+      await session.query("ROLLBACK TO batch");
+      return { rejected };
+    }
+  };
+}

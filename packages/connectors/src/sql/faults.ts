@@ -1,0 +1,164 @@
+import type { OpenContext } from "@driftless/engine";
+import { DriftlessError, type Problem, problem, type Words, words } from "@driftless/spec";
+
+/** What each driver's errors are sorted into. */
+export type FaultKind =
+  "unreachable" | "lost" | "busy" | "login" | "database" | "tls" | "privilege" | "read-only" | "other";
+
+interface FaultText {
+  code: string;
+  retryable?: boolean;
+  /** It is the connection's settings that are wrong. */
+  blamesConnection?: boolean;
+  message(side: Words, options: OpenContext["options"]): Words;
+  hint: Words;
+}
+
+const FAULTS: Record<FaultKind, FaultText> = {
+  unreachable: {
+    code: "server-unreachable",
+    retryable: true,
+    blamesConnection: true,
+    message: ({ en, zh }, { host, port }) =>
+      words(`The ${en} at ${host}:${port} cannot be reached`, `无法连接${zh} ${host}:${port}`),
+    hint: words(
+      "Check the host, the port and the kind of database, and that the server is running.",
+      "请检查主机、端口和数据库类型，并确认服务器正在运行。",
+    ),
+  },
+  lost: {
+    code: "connection-lost",
+    retryable: true,
+    message: ({ en, zh }) => words(`The connection to the ${en} was lost`, `与${zh}的连接中断`),
+    hint: words("Check the server and the network, then resume the run.", "请检查服务器和网络，然后继续运行。"),
+  },
+  busy: {
+    code: "server-busy",
+    retryable: true,
+    message: ({ en, zh }) => words(`The ${en} could not do it just now`, `${zh}暂时无法完成操作`),
+    hint: words(
+      "Look at the server's locks, connections and disk, or use fewer channels. Then resume the run.",
+      "请检查服务器的锁、连接数和磁盘，或减少通道数，然后继续运行。",
+    ),
+  },
+  login: {
+    code: "login-refused",
+    blamesConnection: true,
+    message: ({ en, zh }, { user }) =>
+      words(`The ${en} refused the sign-in of "${user}"`, `${zh}拒绝了用户“${user}”的登录`),
+    hint: words(
+      "Check the user and the password, and that the account may connect from this machine.",
+      "请检查用户名和密码，并确认该账号可以从本机连接。",
+    ),
+  },
+  database: {
+    code: "database-missing",
+    blamesConnection: true,
+    message: ({ en, zh }, { database }) =>
+      words(
+        `The ${en} has no database "${database}" that this account may use`,
+        `${zh}没有此账号可用的数据库“${database}”`,
+      ),
+    hint: words(
+      "Check the name. Create the database, or grant the account access to it.",
+      "请检查库名；创建该数据库，或为账号授权。",
+    ),
+  },
+  tls: {
+    code: "tls-failed",
+    blamesConnection: true,
+    message: ({ en, zh }) => words(`TLS to the ${en} failed`, `与${zh}的 TLS 连接失败`),
+    hint: words(
+      "Check the options tls, tlsCa, tlsCert and tlsKey against the server's set-up.",
+      "请对照服务器配置检查 tls、tlsCa、tlsCert 和 tlsKey 选项。",
+    ),
+  },
+  privilege: {
+    code: "privilege-missing",
+    message: ({ en, zh }) => words(`The ${en}'s account lacks a privilege`, `${zh}账号缺少权限`),
+    hint: words("Have an administrator grant it.", "请让管理员授予该权限。"),
+  },
+  "read-only": {
+    code: "server-read-only",
+    message: ({ en, zh }) => words(`The ${en} refuses writes`, `${zh}拒绝写入`),
+    hint: words("A target must be a primary, and a filter may only read.", "目标端必须是主库；过滤条件只能读取数据。"),
+  },
+  other: {
+    code: "statement-failed",
+    message: ({ en, zh }) => words(`The ${en} refused a statement`, `${zh}拒绝了一条语句`),
+    hint: words("Mend what the server names, then resume the run.", "请按服务器的提示修正，然后继续运行。"),
+  },
+};
+
+/** `detail` is the server's or the system's own message, which holds no credential. */
+export function fault(kind: FaultKind, { side, options }: OpenContext, detail: string): DriftlessError {
+  const { code, retryable, blamesConnection, message, hint } = FAULTS[kind];
+  const { en, zh } = message(side === "source" ? words("source", "源端") : words("target", "目标端"), options);
+  const said = detail.slice(0, 500).replace(/\.$/, "");
+  return new DriftlessError({
+    code,
+    side,
+    retryable,
+    field: blamesConnection ? side : undefined,
+    message: words(`${en}: ${said}.`, `${zh}：${said}。`),
+    hint,
+  });
+}
+
+/** Sorts an error that came from the socket or from TLS while connecting. */
+export function connectFaultKind(error: Error & { code?: unknown }): FaultKind {
+  const dropped = /ECONNRESET|EPIPE|disconnected before/.test(`${error.code} ${error.message}`);
+  return !dropped && /SSL|TLS|CERT|PEM|secure connection|signature/i.test(`${error.code} ${error.message}`)
+    ? "tls"
+    : "unreachable";
+}
+
+export function lacksPrivileges(side: "source" | "target", needed: string, table: string, sql: string): Problem {
+  return problem({
+    code: "privilege-missing",
+    side,
+    needed,
+    sql,
+    message: words(
+      `The ${side}'s account lacks ${needed} for "${table}".`,
+      `${side === "source" ? "源端" : "目标端"}账号缺少“${table}”所需的权限：${needed}。`,
+    ),
+    hint: words("Have an administrator grant it.", "请让管理员授予该权限。"),
+  });
+}
+
+export function targetIsReadOnly(): Problem {
+  return problem({
+    code: "server-read-only",
+    side: "target",
+    message: words("The target is read-only.", "目标端是只读的。"),
+    hint: words("Point the job at the primary server.", "请将任务指向主库。"),
+  });
+}
+
+export function whereInvalid(table: string, detail: string): DriftlessError {
+  return new DriftlessError({
+    code: "where-invalid",
+    side: "job",
+    message: words(
+      `The source refuses the filter on "${table}": ${detail}.`,
+      `源端不接受“${table}”的过滤条件：${detail}。`,
+    ),
+    hint: words(
+      "Write one condition in the source's own SQL, without the word WHERE.",
+      "请用源端的 SQL 写一个条件，不要带 WHERE 关键字。",
+    ),
+  });
+}
+
+export function nameUnfit(name: string, limit: Words): DriftlessError {
+  return new DriftlessError({
+    code: "name-unfit",
+    side: "target",
+    message: words(
+      `The target cannot use the name "${name}": ${limit.en}.`,
+      `目标端不能使用名称“${name}”：${limit.zh}。`,
+    ),
+    hint: words("Give it another name with to.", "请用 to 指定其他名称。"),
+  });
+}

@@ -1,0 +1,165 @@
+import { createHash } from "node:crypto";
+import type { ChunkKey, Claim, Ledger, StoredChunk } from "@driftless/engine";
+import { DriftlessError, LIMITS, type Problem, problem, words } from "@driftless/spec";
+import { firstRow, inTransaction, type SqlSession } from "./session.ts";
+
+export const RUNS_TABLE = "_driftless_runs";
+export const CHUNKS_TABLE = "_driftless_chunks";
+
+/** Where the engines differ. */
+export interface LedgerDialect {
+  /** The SQL that would let the account keep the ledger, or nothing if it can. */
+  missingGrant(): Promise<string | undefined>;
+  createTables(): Promise<void>;
+  /** Ends an INSERT so that it does nothing if the key exists. `column` is any of the key's. */
+  unlessPresent(column: string): string;
+  shareLock: string;
+  /** Ends the other sessions that hold any of these locks. */
+  evict(locks: readonly number[]): Promise<void>;
+  /** Takes the lock until this session ends. */
+  hold(lock: number): Promise<void>;
+}
+
+function superseded(job: string): DriftlessError {
+  return new DriftlessError({
+    code: "superseded",
+    side: "job",
+    message: words(`Another run of "${job}" has taken over this target.`, `任务“${job}”的另一次运行已接管此目标。`),
+    hint: words(
+      "Let it finish. Different jobs into one target need different names.",
+      "请等待它完成。写入同一目标的不同任务需使用不同的名称。",
+    ),
+  });
+}
+
+export class SqlLedger implements Ledger {
+  private readonly session: SqlSession;
+  private readonly dialect: LedgerDialect;
+  private readonly runs: string;
+  private readonly chunkRows: string;
+  /** Tells this ledger's locks from those of another on the same server. */
+  private readonly scope: string;
+
+  constructor(session: SqlSession, dialect: LedgerDialect, scope: string) {
+    this.session = session;
+    this.dialect = dialect;
+    this.scope = scope;
+    this.runs = session.table({ name: RUNS_TABLE });
+    this.chunkRows = session.table({ name: CHUNKS_TABLE });
+  }
+
+  async check(): Promise<Problem | undefined> {
+    const sql = await this.dialect.missingGrant();
+    if (sql === undefined) return undefined;
+    return problem({
+      code: "ledger-unavailable",
+      side: "target",
+      field: "target",
+      sql,
+      message: words(
+        `The account may not keep the tables ${RUNS_TABLE} and ${CHUNKS_TABLE}, so an interrupted run cannot resume.`,
+        `此账号无法使用 ${RUNS_TABLE} 和 ${CHUNKS_TABLE} 两张表，因此中断的运行无法续传。`,
+      ),
+      hint: words(
+        "Each chunk is still all or nothing, and an upsert can simply run again. An append that runs again adds its rows again.",
+        "每个分块仍然要么全部写入、要么完全不写；upsert 可以直接重跑，append 重跑则会再次追加数据。",
+      ),
+    });
+  }
+
+  async claim(job: string): Promise<{ claim: Claim; record: string | null }> {
+    const { session, dialect, runs } = this;
+    const name = session.literal(job);
+    await dialect.createTables();
+    await dialect.evict(Array.from({ length: LIMITS.channels + 1 }, (_, slot) => this.lock(job, slot)));
+    await dialect.hold(this.lock(job, 0));
+    await session.query(`INSERT INTO ${runs} (job, epoch) VALUES (${name}, 0) ${dialect.unlessPresent("job")}`);
+    return inTransaction(session, "BEGIN", async () => {
+      await session.query(`UPDATE ${runs} SET epoch = epoch + 1 WHERE job = ${name}`);
+      const [epoch, record = null] = await firstRow(session, `SELECT epoch, record FROM ${runs} WHERE job = ${name}`);
+      return { claim: { job, epoch: Number(epoch) }, record };
+    });
+  }
+
+  async join(claim: Claim, slot: number): Promise<void> {
+    // First, or a run that has lost its claim would evict the one that holds it.
+    await this.confirm(claim);
+    await this.dialect.evict([this.lock(claim.job, slot)]);
+    await this.dialect.hold(this.lock(claim.job, slot));
+  }
+
+  async save(claim: Claim, record: string): Promise<void> {
+    const { affected } = await this.session.query(
+      `UPDATE ${this.runs} SET record = ${this.session.literal(record)} WHERE ${this.isHeld(claim)}`,
+    );
+    if (affected !== 1) throw superseded(claim.job);
+  }
+
+  async chunks(runId: string): Promise<StoredChunk[]> {
+    const { rows } = await this.session.query(
+      `SELECT table_no, chunk_no, key_range, tally FROM ${this.chunkRows} WHERE run_id = ${this.session.literal(runId)}`,
+    );
+    return rows.map(([table, chunk, range, tally = null]) => ({
+      runId,
+      table: Number(table),
+      chunk: Number(chunk),
+      range: range ?? "",
+      tally,
+    }));
+  }
+
+  async addChunk(claim: Claim, key: ChunkKey, range: string): Promise<string> {
+    const { session, chunkRows } = this;
+    await session.query(
+      `INSERT INTO ${chunkRows} (run_id, table_no, chunk_no, key_range)
+       SELECT ${session.literal(key.runId)}, ${key.table}, ${key.chunk}, ${session.literal(range)} FROM ${this.runs} WHERE ${this.isHeld(claim)}
+       ${this.dialect.unlessPresent("run_id")}`,
+    );
+    const [stored] = await firstRow(session, `SELECT key_range FROM ${chunkRows} WHERE ${this.isChunk(key)}`);
+    if (!stored) throw superseded(claim.job);
+    return stored;
+  }
+
+  async holdChunk(claim: Claim, key: ChunkKey): Promise<string | null> {
+    const [tally] = await firstRow(
+      this.session,
+      `SELECT tally FROM ${this.chunkRows} WHERE ${this.isChunk(key)} FOR UPDATE`,
+    );
+    if (tally === undefined) throw superseded(claim.job);
+    await this.confirm(claim);
+    return tally;
+  }
+
+  async finishChunk(claim: Claim, key: ChunkKey, tally: string): Promise<void> {
+    await this.session.query(
+      `UPDATE ${this.chunkRows} SET tally = ${this.session.literal(tally)} WHERE ${this.isChunk(key)}`,
+    );
+    // The lock keeps a new claim waiting until this transaction has committed.
+    await this.confirm(claim, this.dialect.shareLock);
+  }
+
+  async forgetChunks(runId: string, table?: number): Promise<void> {
+    const ofTable = table === undefined ? "" : ` AND table_no = ${table}`;
+    await this.session.query(`DELETE FROM ${this.chunkRows} WHERE run_id = ${this.session.literal(runId)}${ofTable}`);
+  }
+
+  private async confirm(claim: Claim, lock = ""): Promise<void> {
+    const { rows } = await this.session.query(`SELECT 1 FROM ${this.runs} WHERE ${this.isHeld(claim)} ${lock}`);
+    if (rows.length === 0) throw superseded(claim.job);
+  }
+
+  private isHeld({ job, epoch }: Claim): string {
+    return `job = ${this.session.literal(job)} AND epoch = ${epoch}`;
+  }
+
+  private isChunk({ runId, table, chunk }: ChunkKey): string {
+    return `run_id = ${this.session.literal(runId)} AND table_no = ${table} AND chunk_no = ${chunk}`;
+  }
+
+  private lock(job: string, slot: number): number {
+    return createHash("sha256")
+      .update(JSON.stringify([this.scope, job, slot]))
+      .digest()
+      .readUIntBE(0, 6);
+  }
+}

@@ -1,0 +1,83 @@
+import type { OpenContext, TableRef } from "@driftless/engine";
+import type { DriftlessError } from "@driftless/spec";
+import { fault } from "./faults.ts";
+
+/** Values as the server prints them. */
+export type TextRow = (string | null)[];
+
+export interface Reply {
+  rows: TextRow[];
+  affected: number;
+}
+
+/** What the SQL that both engines share needs of a connection. */
+export interface SqlSession {
+  query(sql: string): Promise<Reply>;
+  literal(text: string): string;
+  table(ref: TableRef): string;
+  close(): void;
+}
+
+export async function firstRow(session: SqlSession, sql: string): Promise<TextRow> {
+  return (await session.query(sql)).rows[0] ?? [];
+}
+
+export async function inTransaction<Result>(
+  session: SqlSession,
+  begin: string,
+  work: () => Promise<Result>,
+): Promise<Result> {
+  await session.query(begin);
+  try {
+    const result = await work();
+    await session.query("COMMIT");
+    return result;
+  } catch (error) {
+    // Where the rollback cannot be sent, closing the session does it.
+    await session.query("ROLLBACK").catch(() => session.close());
+    throw error;
+  }
+}
+
+/**
+ * Fails a connection's calls the moment that it ends. Left to themselves, drivers report a lost socket
+ * to the connection and leave a streaming call waiting for ever.
+ */
+export class Lifeline {
+  private readonly context: OpenContext;
+  private readonly release: (busy: boolean) => void;
+  private readonly waiting = new Set<(error: DriftlessError) => void>();
+  private readonly onAbort = (): void => this.end("it was cancelled or took too long");
+  private ended?: DriftlessError;
+
+  constructor(context: OpenContext, release: (busy: boolean) => void) {
+    this.context = context;
+    this.release = release;
+    context.signal.addEventListener("abort", this.onAbort);
+    if (context.signal.aborted) this.onAbort();
+  }
+
+  call<Result>(start: (resolve: (result: Result) => void, reject: (error: unknown) => void) => void): Promise<Result> {
+    if (this.ended) return Promise.reject(this.ended);
+    const { waiting } = this;
+    return new Promise<Result>((resolve, reject) => {
+      const settle = <Value>(how: (value: Value) => void, value: Value): void => {
+        waiting.delete(reject);
+        how(value);
+      };
+      waiting.add(reject);
+      start(
+        (result) => settle(resolve, result),
+        (error) => settle(reject, error),
+      );
+    });
+  }
+
+  end(why = "it was closed"): void {
+    if (this.ended) return;
+    this.ended = fault("lost", this.context, why);
+    this.context.signal.removeEventListener("abort", this.onAbort);
+    this.release(this.waiting.size > 0);
+    for (const reject of this.waiting) reject(this.ended);
+  }
+}

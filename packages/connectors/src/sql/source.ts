@@ -1,0 +1,129 @@
+import {
+  type BatchLimits,
+  type Bound,
+  type Column,
+  columnNamed,
+  type KeyRange,
+  type ListedTable,
+  pullBatches,
+  type RowBatch,
+  type RowFeed,
+  type Selection,
+  type SessionInfo,
+  type Source,
+  type TableRef,
+  type TableSchema,
+  type Totals,
+  tableName,
+} from "@driftless/engine";
+import { DriftlessError, isDriftlessError } from "@driftless/spec";
+import { lacksPrivileges, whereInvalid } from "./faults.ts";
+import { firstRow, type SqlSession } from "./session.ts";
+
+/** One selection's SQL, in one engine's dialect. */
+export interface SelectionSql {
+  from: string;
+  /** The column's value in its canonical form. */
+  value(column: Column): string;
+  /** The key column's part of a bound, and the column as ORDER BY takes it. */
+  bound(column: Column): string;
+  order(column: Column): string;
+  keyIs(operator: ">" | "<=", key: readonly Column[], bound: Bound): string;
+  totals(summed: readonly Column[]): string;
+}
+
+/**
+ * A filter or a view can speak of times, and then means what it means in its author's own client: the
+ * server's zone. Everything else is read in UTC, which needs no conversion.
+ */
+export function usesServerZone({ where, table }: Selection): boolean {
+  return where !== undefined || table.view;
+}
+
+/** The part of a source that is the same in every SQL engine. */
+export abstract class SqlSource implements Source {
+  readonly info: SessionInfo;
+  private readonly session: SqlSession;
+
+  constructor(session: SqlSession, info: SessionInfo) {
+    this.session = session;
+    this.info = info;
+  }
+
+  abstract listTables(): Promise<ListedTable[]>;
+  abstract describe(ref: TableRef): Promise<TableSchema | undefined>;
+  abstract inSnapshot<Result>(selection: Selection, work: () => Promise<Result>): Promise<Result>;
+  /** Also puts the session in the time zone that the SQL expects. */
+  protected abstract sqlFor(selection: Selection): Promise<SelectionSql>;
+  protected abstract feed(select: string): RowFeed;
+  protected abstract estimate(select: string, selection: Selection): Promise<number | null>;
+  protected abstract grantSelect(ref: TableRef): string;
+
+  async probe(selection: Selection, everyColumn: boolean): Promise<{ rowsEstimated: number | null }> {
+    const { table, columns, where } = selection;
+    const name = tableName(table.ref);
+    const sql = await this.sqlFor(selection);
+    const values = [...(everyColumn ? ["*"] : []), ...columns.map(sql.value), ...keyColumns(selection).map(sql.order)];
+    try {
+      await this.session.query(`SELECT ${values.join(", ")} FROM ${sql.from} LIMIT 0`);
+    } catch (error) {
+      if (!isDriftlessError(error) || error.problem.code !== "privilege-missing") throw error;
+      throw new DriftlessError(lacksPrivileges("source", "SELECT", name, this.grantSelect(table.ref)));
+    }
+    const select = `SELECT 1 FROM ${sql.from}${whereClause(selection, sql, { after: null, upTo: null })}`;
+    try {
+      // Only one whole condition is valid both with brackets and without. Anything else could escape its key range.
+      if (where) await this.session.query(`${select} LIMIT 0`);
+      if (where) await this.session.query(`SELECT 1 FROM ${sql.from} WHERE ${where}\nLIMIT 0`);
+    } catch (error) {
+      if (!isDriftlessError(error) || error.problem.code !== "statement-failed") throw error;
+      throw whereInvalid(name, error.message.slice(error.message.indexOf(": ") + 2, -1));
+    }
+    return { rowsEstimated: await this.estimate(select, selection) };
+  }
+
+  async nextBound(selection: Selection, after: Bound | null, rows: number): Promise<Bound | null> {
+    const sql = await this.sqlFor(selection);
+    const key = keyColumns(selection);
+    const reply = await this.session.query(
+      `SELECT ${key.map(sql.bound).join(", ")} FROM ${sql.from}${whereClause(selection, sql, { after, upTo: null })}
+       ORDER BY ${key.map(sql.order).join(", ")} LIMIT 2 OFFSET ${rows - 1}`,
+    );
+    return reply.rows.length === 2 ? (reply.rows[0] as string[]) : null;
+  }
+
+  async *read(selection: Selection, range: KeyRange, limits: BatchLimits, maxRows?: number): AsyncIterable<RowBatch> {
+    const sql = await this.sqlFor(selection);
+    const limit = maxRows === undefined ? "" : ` LIMIT ${maxRows}`;
+    const select = `SELECT ${selection.columns.map(sql.value).join(", ")} FROM ${sql.from}${whereClause(selection, sql, range)}${limit}`;
+    yield* pullBatches(selection.columns, limits, this.feed(select));
+  }
+
+  async totals(selection: Selection, range: KeyRange, summed: readonly Column[]): Promise<Totals> {
+    const sql = await this.sqlFor(selection);
+    return (await firstRow(
+      this.session,
+      `SELECT ${sql.totals(summed)} FROM ${sql.from}${whereClause(selection, sql, range)}`,
+    )) as string[];
+  }
+
+  close(): void {
+    this.session.close();
+  }
+}
+
+function keyColumns({ table }: Selection): Column[] {
+  return table.key.map((name) => columnNamed(table, name));
+}
+
+function whereClause(selection: Selection, sql: SelectionSql, { after, upTo }: KeyRange): string {
+  const key = keyColumns(selection);
+  // The line break ends any comment in the filter.
+  const conditions = [
+    selection.where && `${selection.where}\n`,
+    after && sql.keyIs(">", key, after),
+    upTo && sql.keyIs("<=", key, upTo),
+  ];
+  const given = conditions.filter(Boolean);
+  return given.length === 0 ? "" : ` WHERE (${given.join(") AND (")})`;
+}

@@ -1,0 +1,112 @@
+import { type DirtyReason, type DirtyRow, DriftlessError, words } from "@driftless/spec";
+import type { BatchWriter } from "../contracts/target.ts";
+import { findMisfits } from "../fit/fit.ts";
+import type { ChunkId } from "../host.ts";
+import type { TablePlan } from "../plan/table-plan.ts";
+import { pickRows, type RowBatch, valueBytes } from "../rows/batch.ts";
+import { displayRow } from "../rows/display.ts";
+import { addTotals, totalsOf, zeroTotals } from "../verify/totals.ts";
+import { writeOrBisect } from "./bisect.ts";
+import type { RunContext } from "./context.ts";
+import type { Tally } from "./record.ts";
+
+function rowsLost({ name, field }: TablePlan, sent: number, written: number): DriftlessError {
+  return new DriftlessError({
+    code: "rows-lost",
+    side: "target",
+    field,
+    message: words(
+      `The target was sent ${sent} rows of "${name}" and kept ${written}.`,
+      `向目标端发送了“${name}”的 ${sent} 行，但它只保留了 ${written} 行。`,
+    ),
+    hint: words(
+      "Look for a trigger or a rule on the table that drops or redirects rows.",
+      "请检查目标表上是否有丢弃或转移数据的触发器或规则。",
+    ),
+  });
+}
+
+/** One attempt at a chunk: each row that it is given ends up written or kept as dirty, and tallied. */
+export class ChunkLoad {
+  readonly tally: Tally;
+  private readonly run: RunContext;
+  private readonly plan: TablePlan;
+  private readonly id: ChunkId;
+  private readonly write: BatchWriter;
+  private unsaved: DirtyRow[] = [];
+
+  constructor(run: RunContext, plan: TablePlan, id: ChunkId, write: BatchWriter) {
+    this.run = run;
+    this.plan = plan;
+    this.id = id;
+    this.write = write;
+    const zero = zeroTotals(plan.summed.length);
+    this.tally = { read: zero, dirty: zero, replaced: zero, bytes: 0 };
+  }
+
+  async add(batch: RowBatch): Promise<void> {
+    const { run, plan, id, tally } = this;
+    const bytes = valueBytes(batch);
+    await run.throttle.take(batch.rows, bytes);
+    tally.read = addTotals(tally.read, totalsOf(batch, plan.summed));
+    tally.bytes += bytes;
+    run.meter.count(id.table, id.chunk, { rowsRead: batch.rows, bytesRead: bytes });
+    try {
+      await this.writeClean(this.withoutMisfits(batch));
+    } finally {
+      // Also when the limit is passed: these rows are the explanation.
+      await this.saveDirty();
+    }
+  }
+
+  private withoutMisfits(batch: RowBatch): RowBatch {
+    const misfits = findMisfits(batch, this.plan.fits);
+    if (misfits.size === 0) return batch;
+    const clean: number[] = [];
+    for (let row = 0; row < batch.rows; row++) {
+      const found = misfits.get(row);
+      if (found) this.keepDirty(pickRows(batch, [row]), batch.columns[found.column]?.name, found);
+      else clean.push(row);
+    }
+    return pickRows(batch, clean);
+  }
+
+  private async writeClean(batch: RowBatch): Promise<void> {
+    if (batch.rows === 0) return;
+    const { run, plan, id, tally } = this;
+    await writeOrBisect(this.write, batch, {
+      written: ({ rows }, count, replaced) => {
+        if (count !== rows) throw rowsLost(plan, rows, count);
+        if (replaced) tally.replaced = addTotals(tally.replaced, replaced);
+        run.meter.count(id.table, id.chunk, { rowsWritten: rows });
+      },
+      rejected: (row, rejection) => {
+        this.keepDirty(row, plan.fits.find((fit) => fit.target.name === rejection.column)?.source.name, rejection);
+      },
+    });
+  }
+
+  private keepDirty(
+    row: RowBatch,
+    column: string | undefined,
+    { reason, message }: { reason: DirtyReason; message: string },
+  ): void {
+    const { run, plan, id, tally } = this;
+    const values = displayRow(row, 0);
+    const keyValues = plan.selection.table.key.flatMap((name) => values.filter((it) => it.column === name));
+    const key = Object.fromEntries(keyValues.map((it) => [it.column, it.value ?? ""]));
+    const dirty = { table: id.table, key, column: column ?? null, reason, message, values };
+    this.unsaved.push(dirty);
+    tally.dirty = addTotals(tally.dirty, totalsOf(row, plan.summed));
+    run.meter.count(id.table, id.chunk, { rowsDirty: 1 });
+    run.dirtyLimit.judgeCount(dirty);
+  }
+
+  private async saveDirty(): Promise<void> {
+    const rows = this.unsaved;
+    if (rows.length === 0) return;
+    this.unsaved = [];
+    await this.run.dirtyStore.add(this.id, Number(this.tally.dirty[0]) - rows.length, rows);
+    await this.run.dirtyLimit.judgeFractionSoFar();
+  }
+}

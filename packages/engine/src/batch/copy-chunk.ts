@@ -1,0 +1,89 @@
+import { DriftlessError, words } from "@driftless/spec";
+import type { Source } from "../contracts/source.ts";
+import type { Load } from "../contracts/target.ts";
+import { summedColumns, type TablePlan } from "../plan/table-plan.ts";
+import { equalTotals, type Totals } from "../verify/totals.ts";
+import type { Channel } from "./channel.ts";
+import { ChunkLoad } from "./chunk-load.ts";
+import type { Chunk, RunContext, TableWork } from "./context.ts";
+import { decodeTally, type Tally } from "./record.ts";
+
+function loadOf(run: RunContext, { plan, entry }: TableWork): Load {
+  const hadRows = entry.before !== undefined && entry.before[0] !== "0";
+  return {
+    table: { ...plan.target, ref: entry.stage ?? entry.target },
+    columns: plan.fits.map((fit) => fit.target),
+    sourceColumns: plan.selection.columns,
+    upsert: run.write === "upsert",
+    // In a table that began empty nothing should be replaced, so the totals must not allow for it.
+    summed: hadRows ? summedColumns(plan, "target") : undefined,
+  };
+}
+
+/** The source's own totals, in the snapshot that was read. A later difference is then a change, and no fault of the read. */
+async function confirmRead(source: Source, plan: TablePlan, chunk: Chunk, read: Totals): Promise<void> {
+  const counted = await source.totals(plan.selection, chunk.range, summedColumns(plan, "source"));
+  if (equalTotals(counted, read)) return;
+  throw new DriftlessError({
+    code: "read-unconfirmed",
+    side: "source",
+    field: plan.field,
+    found: read.join(", "),
+    needed: counted.join(", "),
+    message: words(
+      `The rows read from "${plan.name}" differ from the source's own count and sums of them.`,
+      `从“${plan.name}”读到的数据与源端自己的计数和合计不符。`,
+    ),
+    hint: words(
+      "A filter or a view that gives other rows each time cannot be checked: mend it, or set verify: none.",
+      "每次结果都不同的过滤条件或视图无法校验：请修改它，或设置 verify: none。",
+    ),
+  });
+}
+
+function commitUnknown({ name }: TablePlan): DriftlessError {
+  return new DriftlessError({
+    code: "commit-unknown",
+    side: "target",
+    message: words(
+      `The connection broke while a chunk of "${name}" was committing, and without our tables we cannot tell whether it did.`,
+      `提交“${name}”的分块时连接中断；没有 Driftless 的记录表，无法判断是否已提交。`,
+    ),
+    hint: words("Run again with upsert, or empty the table first.", "请用 upsert 重新运行，或先清空该表。"),
+  });
+}
+
+/**
+ * The chunk task. The rows and the chunk's tally commit in one transaction that holds the chunk's
+ * ledger row throughout. So however often and wherever it runs, the rows are written once.
+ */
+export async function copyChunk(run: RunContext, channel: Channel, table: TableWork, chunk: Chunk): Promise<Tally> {
+  const { plan, entry } = table;
+  const { runId } = run.record;
+  const id = { runId, table: plan.name, chunk: chunk.number };
+  const key = { runId, table: entry.number, chunk: chunk.number };
+  const [source, target] = [await channel.source(), await channel.target()];
+  const ledger = run.ledgerOf(target);
+  let committing = false;
+  run.meter.begin(plan.name, chunk.number);
+  try {
+    return await target.atomically(async () => {
+      const done = await ledger.holdChunk(run.claim, key);
+      if (done !== null) return decodeTally(done);
+      await run.dirtyStore.clear(id);
+      const load = new ChunkLoad(run, plan, id, await target.writer(loadOf(run, table)));
+      await source.inSnapshot(plan.selection, async () => {
+        for await (const batch of source.read(plan.selection, chunk.range, run.throttle.batchLimits))
+          await load.add(batch);
+        if (run.job.verify !== "none" && plan.selection.table.transactional)
+          await confirmRead(source, plan, chunk, load.tally.read);
+      });
+      await ledger.finishChunk(run.claim, key, JSON.stringify(load.tally));
+      committing = true;
+      return load.tally;
+    });
+  } catch (error) {
+    run.meter.rolledBack(plan.name, chunk.number);
+    throw committing && !run.keepsLedger ? commitUnknown(plan) : error;
+  }
+}

@@ -1,0 +1,82 @@
+import { EventEmitter, once } from "node:events";
+import { words } from "@driftless/spec";
+import { sameTable } from "../rows/schema.ts";
+import type { Channel } from "./channel.ts";
+import type { Chunk, RunContext, TableWork } from "./context.ts";
+import { copyChunk } from "./copy-chunk.ts";
+import { cutChunk } from "./split.ts";
+
+export interface Crew {
+  /** Cuts the chunks. */
+  planner: Channel;
+  channels: readonly Channel[];
+  /** Aborted with the first failure, which stops every channel. */
+  stop: AbortController;
+}
+
+function fullyCut({ chunks }: TableWork): boolean {
+  return chunks.at(-1)?.range.upTo === null;
+}
+
+/** The tables whose earlier chunks must have committed before this table's next one, for its foreign keys' sake. */
+function parentsOf(table: TableWork, tables: readonly TableWork[]): TableWork[] {
+  if (table.entry.stage) return [];
+  return tables.filter((other) => table.plan.target.references.some((ref) => sameTable(ref, other.entry.target)));
+}
+
+/** Hands chunks to the channels of this process. Each is cut only when a channel is free, so rows move at once. */
+export async function copyTables(
+  run: RunContext,
+  tables: readonly TableWork[],
+  { planner, channels, stop }: Crew,
+): Promise<void> {
+  const underWay = new Map<Chunk, TableWork>();
+  const commits = new EventEmitter();
+
+  async function* unfinishedChunks(): AsyncGenerator<[TableWork, Chunk]> {
+    for (const table of tables) {
+      const parents = parentsOf(table, tables);
+      for (let number = 0; number < table.chunks.length || !fullyCut(table); number++) {
+        if (number === table.chunks.length) {
+          table.chunks.push(await planner.run(() => cutChunk(run, planner, table)));
+          run.meter.planned(table.plan.name, fullyCut(table));
+        }
+        const chunk = table.chunks[number] as Chunk;
+        if (chunk.tally) continue;
+        while ([...underWay.values()].some((busy) => parents.includes(busy)))
+          await once(commits, "commit", { signal: stop.signal });
+        underWay.set(chunk, table);
+        yield [table, chunk];
+      }
+    }
+  }
+
+  const queue = unfinishedChunks();
+  async function work(channel: Channel): Promise<void> {
+    for (let next = await queue.next(); !next.done; next = await queue.next()) {
+      const [table, chunk] = next.value;
+      const { name } = table.plan;
+      chunk.tally = await channel.run(() => copyChunk(run, channel, table, chunk));
+      run.meter.done(name, chunk.number, chunk.tally);
+      underWay.delete(chunk);
+      commits.emit("commit");
+      if (fullyCut(table) && table.chunks.every(({ tally }) => tally)) {
+        const rows = table.chunks.reduce((sum, { tally }) => sum + Number(tally?.read[0]), 0);
+        run.report.log(
+          "info",
+          words(`Copied "${name}": ${rows} rows read.`, `“${name}”复制完成：读取 ${rows} 行。`),
+          name,
+        );
+      }
+    }
+  }
+
+  await Promise.all(
+    channels.map((channel) =>
+      work(channel)
+        .catch((error: unknown) => stop.abort(error))
+        .finally(() => channel.close()),
+    ),
+  );
+  stop.signal.throwIfAborted();
+}

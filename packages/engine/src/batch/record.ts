@@ -1,0 +1,81 @@
+import { createHash } from "node:crypto";
+import { DriftlessError, tableProgressSchema, verificationSchema, type WriteMode, words } from "@driftless/spec";
+import { z } from "zod";
+import type { KeyRange } from "../contracts/source.ts";
+import type { TablePlan } from "../plan/table-plan.ts";
+
+/** The version of all that a run stores in a target: the record, and its chunks' ranges and tallies. */
+export const LEDGER_FORMAT = 1;
+
+const totalsSchema = z.array(z.string()).readonly();
+const refSchema = z.object({ schema: z.string().optional(), name: z.string() });
+
+const entrySchema = z.object({
+  /** Names the table's chunks. A table that starts over gets a new one. */
+  number: z.int(),
+  name: z.string(),
+  fingerprint: z.string(),
+  target: refSchema,
+  /** Where an overwrite loads. */
+  stage: refSchema.optional(),
+  /** We created the target, so its remaining indexes are ours to build. */
+  created: z.boolean(),
+  /** The tables exist and `before` is taken. No chunk runs earlier. */
+  ready: z.boolean(),
+  before: totalsSchema.optional(),
+});
+export type TableEntry = z.infer<typeof entrySchema>;
+
+const outcomeSchema = z.object({ tables: z.array(tableProgressSchema), verification: verificationSchema.optional() });
+export type Outcome = z.infer<typeof outcomeSchema>;
+
+const recordSchema = z.object({
+  format: z.literal(LEDGER_FORMAT),
+  runId: z.string(),
+  tables: z.array(entrySchema),
+  /** Set once the rows are in place and checked. Only tidying remains. */
+  outcome: outcomeSchema.optional(),
+  finished: z.boolean(),
+});
+export type RunRecord = z.infer<typeof recordSchema>;
+
+const tallySchema = z.object({ read: totalsSchema, dirty: totalsSchema, replaced: totalsSchema, bytes: z.int() });
+/** What a chunk did. It commits with the chunk's rows. */
+export type Tally = z.infer<typeof tallySchema>;
+
+const boundSchema = z.array(z.string()).nullable();
+const rangeSchema = z.object({ after: boundSchema, upTo: boundSchema });
+
+function decode<Stored>(schema: z.ZodType<Stored>, text: string): Stored {
+  try {
+    return schema.parse(JSON.parse(text));
+  } catch {
+    throw new DriftlessError({
+      code: "ledger-unreadable",
+      side: "target",
+      message: words(
+        "The job's record in the target is damaged, or from a newer release.",
+        "目标端中该任务的记录已损坏，或来自更新的版本。",
+      ),
+      hint: words(
+        "Upgrade Driftless, or delete the job's row from _driftless_runs to start over.",
+        "请升级 Driftless，或删除 _driftless_runs 中该任务的行以重新开始。",
+      ),
+    });
+  }
+}
+
+export const decodeRecord = (text: string): RunRecord => decode(recordSchema, text);
+export const decodeTally = (text: string): Tally => decode(tallySchema, text);
+export const decodeRange = (text: string): KeyRange => decode(rangeSchema, text);
+
+/** Covers all that gives stored chunks their meaning. Limits and speed may change between attempts. */
+export function fingerprint(plan: TablePlan, sourceDataset: string, write: WriteMode): string {
+  const { table, where } = plan.selection;
+  const key = table.key
+    .map((name) => table.columns.find((column) => column.name === name))
+    .map((it) => [it?.name, it?.declared, it?.native]);
+  const columns = plan.fits.map(({ source, target }) => [source.name, target.name]);
+  const facts = [sourceDataset, write, table.ref.schema, table.ref.name, where, key, columns, plan.summed];
+  return createHash("sha256").update(JSON.stringify(facts)).digest("hex").slice(0, 32);
+}

@@ -1,0 +1,38 @@
+import { type LogLevel, type Problem, type RunEvent, type RunPhase, type Words, words } from "@driftless/spec";
+import type { Reporter } from "./context.ts";
+
+/** Turns what tasks say into events. The phase reads `retrying` while any channel waits to try again. */
+export class RunReporter implements Reporter {
+  private readonly emit: (event: RunEvent) => void;
+  private readonly waiting = new Set<unknown>();
+  private current: RunPhase = "checking";
+  private shown?: RunPhase;
+
+  constructor(emit: (event: RunEvent) => void) {
+    this.emit = emit;
+  }
+
+  phase(phase: RunPhase): void {
+    this.current = phase;
+    const shown = this.waiting.size > 0 ? "retrying" : phase;
+    if (shown !== this.shown) this.emit({ event: "phase", phase: shown });
+    this.shown = shown;
+  }
+
+  log(level: LogLevel, { en, zh }: Words, table?: string): void {
+    this.emit({ event: "log", level, message: en, zh, table });
+  }
+
+  problem(level: LogLevel, { message, hint, zh }: Problem): void {
+    this.log(level, words(hint ? `${message} ${hint}` : message, zh.message + (zh.hint ?? "")));
+  }
+
+  /** Without a fault: the channel no longer waits. */
+  retrying(channel: unknown, fault?: Problem): void {
+    if (fault) {
+      this.waiting.add(channel);
+      this.log("warn", words(`${fault.message} Trying again.`, `${fault.zh.message}即将重试。`));
+    } else this.waiting.delete(channel);
+    this.phase(this.current);
+  }
+}

@@ -1,0 +1,34 @@
+import type { ConnectorDescriptor, ServerInfo, Side } from "@driftless/spec";
+import type { Source } from "./source.ts";
+import type { Target } from "./target.ts";
+
+export interface OpenContext {
+  options: Readonly<Record<string, string>>;
+  /** The side that this session's errors blame. */
+  side: Side;
+  /** Aborting cuts the session off at once, and fails what it was doing. */
+  signal: AbortSignal;
+}
+
+/**
+ * One kind of store. It declares its options and abilities, and opens sessions. A session does one
+ * thing at a time, throws only `DriftlessError`, and is closed after any error that is `retryable`.
+ */
+export interface Connector {
+  descriptor: ConnectorDescriptor;
+  openSource?(context: OpenContext): Promise<Source>;
+  openTarget?(context: OpenContext): Promise<Target>;
+}
+
+export interface SessionInfo extends ServerInfo {
+  /** Names the database by whatever address it is reached, and across restarts. A clone may share it. */
+  dataset: string;
+  /** Names the database in its running server. No clone shares it. */
+  instance: string;
+  defaultSchema: string;
+}
+
+export interface Session {
+  info: SessionInfo;
+  close(): void;
+}

@@ -1,0 +1,41 @@
+import type { Problem } from "@driftless/spec";
+
+/** The right to write for a job. A later claim ends it. */
+export interface Claim {
+  job: string;
+  epoch: number;
+}
+
+export interface ChunkKey {
+  runId: string;
+  table: number;
+  chunk: number;
+}
+
+export interface StoredChunk extends ChunkKey {
+  range: string;
+  /** Null until the chunk is done. */
+  tally: string | null;
+}
+
+/**
+ * A run's plan and progress, kept in the target so that they commit with the rows. The text that it
+ * stores is the engine's own. A method that takes a claim throws `superseded` once the claim has ended.
+ */
+export interface Ledger {
+  /** Why this account cannot keep a ledger here, if it cannot. Writes nothing. */
+  check(): Promise<Problem | undefined>;
+  /** Ends earlier claims and their sessions, whose open transactions would otherwise hold their locks. */
+  claim(job: string): Promise<{ claim: Claim; record: string | null }>;
+  /** Makes this session the one in the given slot, and ends a predecessor that the server still thinks alive. */
+  join(claim: Claim, slot: number): Promise<void>;
+  save(claim: Claim, record: string): Promise<void>;
+
+  chunks(runId: string): Promise<StoredChunk[]>;
+  /** Returns the range that is stored, which is an earlier one if the chunk was added before. */
+  addChunk(claim: Claim, key: ChunkKey, range: string): Promise<string>;
+  /** Within a transaction: holds the chunk until it ends, and returns its tally if it is done. */
+  holdChunk(claim: Claim, key: ChunkKey): Promise<string | null>;
+  finishChunk(claim: Claim, key: ChunkKey, tally: string): Promise<void>;
+  forgetChunks(runId: string, table?: number): Promise<void>;
+}

@@ -1,0 +1,79 @@
+import type { DirtyReason, Problem, Words, WriteMode } from "@driftless/spec";
+import type { RowBatch } from "../rows/batch.ts";
+import type { Column, TableRef, TableSchema } from "../rows/schema.ts";
+import type { Totals } from "../verify/totals.ts";
+import type { Session } from "./connector.ts";
+import type { Ledger } from "./ledger.ts";
+
+/** How a target would create a table. */
+export interface TableDesign {
+  table: TableSchema;
+  create: readonly string[];
+  /** Indexes that are cheaper to build once the rows are in. */
+  afterLoad: readonly string[];
+  /** The names of the indexes that this target cannot build. */
+  skippedIndexes: readonly string[];
+}
+
+export interface Load {
+  table: TableSchema;
+  /** For each column of a batch, the target's column, and the source's. */
+  columns: readonly Column[];
+  sourceColumns: readonly Column[];
+  /** Replace the rows that have the same key. */
+  upsert: boolean;
+  /** When given, an upsert reports the totals over these columns of the rows that it replaced. */
+  summed?: readonly Column[];
+}
+
+export interface Rejection {
+  reason: DirtyReason;
+  /** The target's name for the column. */
+  column?: string;
+  message: string;
+}
+
+export type WriteResult = { written: number; replaced?: Totals } | { rejected: Rejection };
+
+/** Writes all of a batch, or none of it if some row is rejected. The transaction goes on either way. */
+export type BatchWriter = (batch: RowBatch) => Promise<WriteResult>;
+
+export interface Replacement {
+  table: TableSchema;
+  stage: TableRef;
+  columns: readonly Column[];
+}
+
+export interface Access {
+  table: TableSchema;
+  columns: readonly Column[];
+  creates: boolean;
+  write: WriteMode;
+}
+
+export interface Target extends Session {
+  ledger: Ledger;
+  /** The table that a job's `to` names or, without one, that a source table goes to. */
+  locate(source: TableRef, to?: string): TableRef;
+  describe(ref: TableRef): Promise<TableSchema | undefined>;
+  /** `wanted` is the source's table under the target's names. Writes nothing. */
+  design(wanted: TableSchema): Promise<TableDesign>;
+  /** What the account lacks for this. Writes nothing. */
+  checkAccess(access: Access): Promise<Problem | undefined>;
+
+  /** These four may be repeated after a crash. `buildIndexes` returns why it left any out. */
+  create(design: TableDesign): Promise<void>;
+  buildIndexes(design: TableDesign): Promise<Words[]>;
+  createStage(table: TableRef, stage: TableRef): Promise<void>;
+  dropStage(stage: TableRef): Promise<void>;
+
+  /** False for a missing table too. */
+  hasRows(ref: TableRef): Promise<boolean>;
+  totals(ref: TableRef, summed: readonly Column[]): Promise<Totals>;
+
+  /** What `work` writes through this session, the ledger included, is durable together or not at all. */
+  atomically<Result>(work: () => Promise<Result>): Promise<Result>;
+  /** These two are called within `atomically`. Replacements come with parents before their children. */
+  writer(load: Load): Promise<BatchWriter>;
+  replace(replacements: readonly Replacement[]): Promise<void>;
+}

@@ -1,0 +1,93 @@
+import { words } from "@driftless/spec";
+import type { RowBatch } from "../rows/batch.ts";
+import { type Column, holdsBytes, type LogicalType, UNDECODABLE } from "../rows/schema.ts";
+import { intoExactNumber, intoFloat } from "./numbers.ts";
+import { ALWAYS_FITS, type Misfit, misfit, type Rule } from "./rule.ts";
+import { intoBinary, intoJson, intoLabels, intoText } from "./strings.ts";
+import { intoClock, intoDate } from "./times.ts";
+
+const PARSED_BY_TARGET: Rule = {
+  caution: words("Only text that the target can parse fits.", "只能容纳目标端能解析的文本。"),
+};
+
+/** Undefined where the types have no faithful conversion. */
+export function ruleFor(source: LogicalType, target: LogicalType): Rule | undefined {
+  switch (target.kind) {
+    case "boolean":
+    case "integer":
+    case "year":
+    case "decimal":
+      return intoExactNumber(source, target);
+    case "float":
+      return intoFloat(source, target);
+    case "text":
+      return intoText(source, target);
+    case "binary":
+      return intoBinary(source, target);
+    case "bit":
+      if (source.kind === "bit") return source.length === target.length ? ALWAYS_FITS : PARSED_BY_TARGET;
+      return target.length === 1 ? intoExactNumber(source, target) : undefined;
+    case "date":
+    case "datetime":
+    case "instant":
+      return intoDate(source, target);
+    case "time":
+    case "duration":
+    case "interval":
+      return intoClock(source, target);
+    case "json":
+      return intoJson(source, target);
+    case "enum":
+    case "set":
+      return intoLabels(source, target);
+    case "geometry":
+      return holdsBytes(source) ? ALWAYS_FITS : undefined;
+    case "array": {
+      // Elements are not checked one by one, so they must need no check.
+      const element = source.kind === "array" ? ruleFor(source.element, target.element) : undefined;
+      return element?.check ? undefined : element;
+    }
+    case "uuid":
+      if (source.kind === "uuid") return ALWAYS_FITS;
+      return source.kind === "text" ? PARSED_BY_TARGET : undefined;
+    case "other":
+      if (source.kind === "other" && source.name === target.name) return ALWAYS_FITS;
+      return source.kind === "text" ? PARSED_BY_TARGET : undefined;
+  }
+}
+
+export interface ColumnFit {
+  source: Column;
+  target: Column;
+  rule: Rule;
+}
+
+export interface RowMisfit extends Misfit {
+  column: number;
+}
+
+const NULL_NOT_ALLOWED = misfit("null-not-allowed", "The value is NULL, and the column is NOT NULL");
+const NO_UNICODE_FORM = misfit("not-convertible", "The stored bytes are not text in the column's character set");
+
+/** Finds each row's first value that the target would not keep exact. Shortens values as their checks ask. */
+export function findMisfits(batch: RowBatch, fits: readonly ColumnFit[]): Map<number, RowMisfit> {
+  const { data, offsets, nulls, rows } = batch;
+  const found = new Map<number, RowMisfit>();
+  fits.forEach(({ source, target, rule: { check } }, column) => {
+    const nullMisfit = target.nullable ? undefined : NULL_NOT_ALLOWED;
+    const { mayBeUndecodable } = source;
+    if (!check && !nullMisfit && !mayBeUndecodable) return;
+    for (let row = 0, cell = column; row < rows; row++, cell += fits.length) {
+      const start = offsets[2 * cell] as number;
+      const end = offsets[2 * cell + 1] as number;
+      let outcome: Misfit | number | undefined;
+      if (nulls[cell]) outcome = nullMisfit;
+      else if (mayBeUndecodable && end > start && data[start] === UNDECODABLE) outcome = NO_UNICODE_FORM;
+      else outcome = check?.(data, start, end);
+      if (outcome === undefined) continue;
+      if (typeof outcome === "number") offsets[2 * cell + 1] = outcome;
+      else if (!found.has(row)) found.set(row, { ...outcome, column });
+    }
+  });
+  return found;
+}

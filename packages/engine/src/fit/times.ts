@@ -1,0 +1,70 @@
+import { type Words, words } from "@driftless/spec";
+import type { LogicalType, TypeOf } from "../rows/schema.ts";
+import { ALWAYS_FITS, misfit, onText, type Rule, type ValueCheck } from "./rule.ts";
+
+const ZERO = 0x30;
+const DATE_TIME = /^(\d{4}-\d\d-\d\d)(?:[ T](\d\d:\d\d:[0-5]\d)(?:\.(\d+))?)?$/;
+const CLOCK = /^-?\d+:\d\d:[0-5]\d(?:\.(\d+))?$/;
+const NOT_ISO = misfit("not-convertible", "The value is not a date of the form 2025-01-31, in the years 0 to 9999");
+const ZERO_DATE = misfit("not-convertible", "The target has no date with a zero year, month or day");
+const HAS_TIME = misfit("out-of-range", "The value has a time of day, which a date would lose");
+
+const noZeroDate: ValueCheck = (data, at) => {
+  const zeros = (place: number): boolean => data[at + place] === ZERO && data[at + place + 1] === ZERO;
+  return zeros(5) || zeros(8) || (zeros(0) && zeros(2)) ? ZERO_DATE : undefined;
+};
+
+const fourDigitYear: ValueCheck = (data, start, end) =>
+  data[start + 4] === 0x2d && (data[end - 1] as number) <= ZERO + 9 ? undefined : NOT_ISO;
+
+function fractionMisfit(fraction: string | undefined, precision: number): ReturnType<typeof misfit> | undefined {
+  if (!fraction || !/[1-9]/.test(fraction.slice(precision))) return undefined;
+  return misfit("out-of-range", `The seconds have more than ${precision} decimal places, and would be rounded`);
+}
+
+function precisionCaution(precision: number): Words {
+  return words(
+    `Only times with up to ${precision} decimal places of a second fit.`,
+    `秒的小数位不能超过 ${precision} 位。`,
+  );
+}
+
+const AS_UTC = words("The time is taken as UTC.", "时间按 UTC 处理。");
+
+export function intoDate(source: LogicalType, target: TypeOf<"date" | "datetime" | "instant">): Rule | undefined {
+  if (!("calendar" in source) && source.kind !== "text") return undefined;
+  const precision = target.kind === "date" ? 0 : target.precision;
+  const shortens =
+    source.kind !== "date" && (source.kind === "text" || target.kind === "date" || source.precision > precision);
+  if (shortens) {
+    const check = onText((text) => {
+      const [, date, time = "", fraction = ""] = DATE_TIME.exec(text) ?? [];
+      if (date === undefined) return NOT_ISO;
+      if (target.kind !== "date") return fractionMisfit(fraction, precision);
+      return /[1-9]/.test(time + fraction) ? HAS_TIME : date;
+    });
+    const dateOnly = words("Only dates with no time of day fit.", "只能容纳不带时刻的日期。");
+    return { check, caution: target.kind === "date" ? dateOnly : precisionCaution(precision) };
+  }
+  const caution = (source.kind === "instant") !== (target.kind === "instant") ? AS_UTC : undefined;
+  if (source.calendar === target.calendar) return { caution };
+  // Neither is flagged by itself: each would mark every date column of every job between the two engines.
+  return { check: target.calendar === "wide" ? noZeroDate : fourDigitYear, caution };
+}
+
+export function intoClock(source: LogicalType, target: TypeOf<"time" | "duration" | "interval">): Rule | undefined {
+  const clock = source.kind === "time" || source.kind === "duration" || source.kind === "interval";
+  if (!clock && source.kind !== "text") return undefined;
+  if (clock && source.precision <= target.precision && (source.kind !== "interval" || target.kind === "interval")) {
+    if (source.kind !== "duration" || target.kind !== "time") return ALWAYS_FITS;
+    return { caution: words("Only times within one day fit.", "只能容纳一天之内的时间。") };
+  }
+  const notClock = misfit("not-convertible", "The value is not a time of the form 12:30:00");
+  const check = onText((text) => {
+    if (source.kind === "interval" && target.kind === "interval")
+      return fractionMisfit(/\.(\d+)$/.exec(text)?.[1], target.precision);
+    const match = CLOCK.exec(text);
+    return match ? fractionMisfit(match[1], target.precision) : notClock;
+  });
+  return { check, caution: precisionCaution(target.precision) };
+}

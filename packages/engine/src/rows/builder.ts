@@ -1,0 +1,76 @@
+import type { RowBatch } from "./batch.ts";
+import type { Column } from "./schema.ts";
+
+export interface BatchLimits {
+  /** A row that is larger than this has a batch to itself. */
+  bytes: number;
+  rows: number;
+}
+
+const MAX_CELLS = 65_536;
+const NO_BYTES = Buffer.alloc(0);
+
+/** Fills batches from rows that arrive as packets. For each row: `beginRow`, then a call for each cell, then `endRow`. */
+export class BatchBuilder {
+  private readonly columns: readonly Column[];
+  private readonly maxBytes: number;
+  private readonly maxRows: number;
+  private readonly emit: (batch: RowBatch) => void;
+  private data: Buffer = NO_BYTES;
+  private offsets = new Uint32Array(0);
+  private nulls = new Uint8Array(0);
+  private used = 0;
+  private rows = 0;
+  private cell = 0;
+  /** From a place in the current packet to its place in `data`. */
+  private shift = 0;
+
+  constructor(columns: readonly Column[], limits: BatchLimits, emit: (batch: RowBatch) => void) {
+    this.columns = columns;
+    this.maxBytes = limits.bytes;
+    this.maxRows = Math.max(1, Math.min(limits.rows, Math.floor(MAX_CELLS / columns.length)));
+    this.emit = emit;
+  }
+
+  /** With `mayKeep` the caller never changes the packet again, which spares the copy of a large one. */
+  beginRow(packet: Buffer, start: number, end: number, mayKeep: boolean): void {
+    const size = end - start;
+    if (this.used + size > this.data.length) this.flush();
+    if (this.rows === 0) {
+      const large = size > this.maxBytes;
+      const cells = (large ? 1 : this.maxRows) * this.columns.length;
+      this.offsets = new Uint32Array(2 * cells);
+      this.nulls = new Uint8Array(cells);
+      if (large && mayKeep) {
+        this.data = packet;
+        this.used = packet.length;
+        this.shift = 0;
+        return;
+      }
+      this.data = Buffer.allocUnsafeSlow(Math.max(size, this.maxBytes));
+    }
+    this.shift = this.used - start;
+    this.used += packet.copy(this.data, this.used, start, end);
+  }
+
+  /** `start` and `end` are places in the packet. */
+  value(start: number, end: number): void {
+    this.offsets[2 * this.cell] = start + this.shift;
+    this.offsets[2 * this.cell++ + 1] = end + this.shift;
+  }
+
+  null(): void {
+    this.nulls[this.cell++] = 1;
+  }
+
+  endRow(): void {
+    if (++this.rows === this.maxRows || this.used >= this.maxBytes) this.flush();
+  }
+
+  flush(): void {
+    const { columns, rows, data, offsets, nulls } = this;
+    this.data = NO_BYTES;
+    this.used = this.rows = this.cell = 0;
+    if (rows > 0) this.emit({ columns, rows, data, offsets, nulls });
+  }
+}

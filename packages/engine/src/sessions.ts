@@ -1,0 +1,59 @@
+import { DriftlessError, type Endpoint, type ServerInfo, type Side, type TableListing, words } from "@driftless/spec";
+import type { Connector } from "./contracts/connector.ts";
+import type { Source } from "./contracts/source.ts";
+import type { Target } from "./contracts/target.ts";
+import { tableName } from "./rows/schema.ts";
+
+function connectorOf(endpoint: Endpoint, connectors: readonly Connector[]): Connector | undefined {
+  return connectors.find(({ descriptor }) => descriptor.id === endpoint.connector);
+}
+
+function unable({ connector }: Endpoint, side: Side): DriftlessError {
+  return new DriftlessError({
+    code: "connector-unable",
+    side: "job",
+    field: side,
+    message: words(`No connector "${connector}" can be a ${side}.`, `连接器“${connector}”不能用于这一端。`),
+    hint: words("Choose another connection.", "请选择其他连接。"),
+  });
+}
+
+export async function openSource(
+  endpoint: Endpoint,
+  connectors: readonly Connector[],
+  signal: AbortSignal,
+): Promise<Source> {
+  const open = connectorOf(endpoint, connectors)?.openSource;
+  if (!open) throw unable(endpoint, "source");
+  return open({ options: endpoint.options, side: "source", signal });
+}
+
+export async function openTarget(
+  endpoint: Endpoint,
+  connectors: readonly Connector[],
+  signal: AbortSignal,
+): Promise<Target> {
+  const open = connectorOf(endpoint, connectors)?.openTarget;
+  if (!open) throw unable(endpoint, "target");
+  return open({ options: endpoint.options, side: "target", signal });
+}
+
+/** How long a person's question about a database may take. */
+export const INSPECTION_TIMEOUT_MS = 120_000;
+
+export async function testConnection(endpoint: Endpoint, connectors: readonly Connector[]): Promise<ServerInfo> {
+  const open = connectorOf(endpoint, connectors)?.openSource ? openSource : openTarget;
+  const session = await open(endpoint, connectors, AbortSignal.timeout(INSPECTION_TIMEOUT_MS));
+  session.close();
+  return { version: session.info.version, encrypted: session.info.encrypted };
+}
+
+export async function listTables(endpoint: Endpoint, connectors: readonly Connector[]): Promise<TableListing[]> {
+  const source = await openSource(endpoint, connectors, AbortSignal.timeout(INSPECTION_TIMEOUT_MS));
+  try {
+    const tables = (await source.listTables()).filter(({ partition }) => !partition);
+    return tables.map(({ ref, view, rows, bytes, key }) => ({ name: tableName(ref), view, rows, bytes, key }));
+  } finally {
+    source.close();
+  }
+}

@@ -1,0 +1,64 @@
+import { type Document, isPair, isScalar, visit } from "yaml";
+import type { Job } from "./job.ts";
+import { DriftlessError, words } from "./problem.ts";
+import type { ExplainedIssue } from "./schema-issues.ts";
+
+export type Environment = Readonly<Record<string, string | undefined>>;
+
+const ENV_REFERENCE = /\$\{env:([^}]*)\}/g;
+const RUN_PARAMETER = /\$\{(?!env:)[\w.+-]{1,60}(?::[^}]{0,60})?\}/;
+
+/** In a URL's credentials or query a value is data, so its `@`, `/` or `#` must not read as syntax. */
+function isUrlData(text: string, offset: number): boolean {
+  const before = text.slice(0, offset);
+  return before.includes("://") && (before.includes("?") || text.includes("@", offset));
+}
+
+/** Fills values after parsing, so that no variable can change the job's structure. */
+export function fillEnvironment(document: Document, env: Environment, lineAt: (offset: number) => number): void {
+  visit(document, {
+    Scalar(place, node, ancestors) {
+      const text = node.value;
+      if (place === "key" || typeof text !== "string") return;
+      const top = ancestors.find(isPair)?.key;
+      const section = isScalar(top) ? String(top.value) : undefined;
+      const filled = text.replace(ENV_REFERENCE, (_, name: string, offset: number) => {
+        const value = Object.hasOwn(env, name) ? env[name] : undefined;
+        if (value !== undefined)
+          return (section === "source" || section === "target") && isUrlData(text, offset)
+            ? encodeURIComponent(value)
+            : value;
+        throw new DriftlessError({
+          code: "env-missing",
+          side: "job",
+          field: section,
+          line: lineAt(node.range?.[0] ?? 0),
+          message: words(`The environment variable ${name} is not set.`, `环境变量 ${name} 未设置。`),
+          hint: words("Set it, or write the value into the job.", "请设置它，或直接把值写入任务。"),
+        });
+      });
+      const numeric = filled !== text && (section === "speed" || section === "dirty") && /^\d+(\.\d+)?$/.test(filled);
+      node.value = numeric ? Number(filled) : filled;
+    },
+  });
+}
+
+/** Left as it is, `day = '${bizdate}'` would copy no rows and succeed. */
+export function runParameterIn({ tables = [] }: Job): ExplainedIssue | undefined {
+  for (const [index, entry] of tables.entries()) {
+    const [parameter] = RUN_PARAMETER.exec(JSON.stringify(entry)) ?? [];
+    if (!parameter) continue;
+    return {
+      path: ["tables", index],
+      message: words(
+        `${parameter} is a run parameter, which this release does not have.`,
+        `${parameter} 是运行参数，此版本尚不支持。`,
+      ),
+      hint: words(
+        `Write the value itself. On the command line, \${env:NAME} works too.`,
+        `请直接写出值；在命令行中也可以使用 \${env:NAME}。`,
+      ),
+    };
+  }
+  return undefined;
+}
