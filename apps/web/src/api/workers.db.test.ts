@@ -63,7 +63,9 @@ test("a run that passed its dirty limit goes on once the limit is raised", async
   await copy.openGate();
   plane.startWorker();
   const id = await plane.start({ ...copy.job, dirty: { maxRows: 3 } });
-  expect(await plane.runIn(id, "failed")).toMatchObject({ error: { code: "dirty-limit" }, actions: ["resume"] });
+  const failed = await plane.runIn(id, "failed");
+  expect(failed).toMatchObject({ error: { code: "dirty-limit" }, actions: ["resume"] });
+  expect(await plane.logOf(id)).toContain(failed.error?.message);
 
   await plane.putJob(copy.job);
   await plane.ok("POST", `/runs/${id}/resume`);

@@ -4,6 +4,9 @@ import { type Prisma, PrismaClient } from "../generated/client.ts";
 export type Database = PrismaClient;
 export type Transaction = Prisma.TransactionClient;
 
+/** Deleting a job with millions of dirty rows is the longest. */
+const LONGEST_WORK_MS = 120_000;
+
 const SESSION_SETTINGS = [
   // Prisma's adapter reads and writes instants correctly only in UTC.
   "-c timezone=UTC",
@@ -19,12 +22,15 @@ export function openDatabase(databaseUrl: string): Database {
     options: SESSION_SETTINGS.join(" "),
     max: 20,
     connectionTimeoutMillis: 5000,
+    // A server that vanishes without a word must not hold up the control loop for good.
     keepAlive: true,
+    keepAliveInitialDelayMillis: 10_000,
+    query_timeout: LONGEST_WORK_MS,
   });
   return new PrismaClient({
     adapter,
     errorFormat: "minimal",
-    transactionOptions: { maxWait: 10_000, timeout: 120_000 },
+    transactionOptions: { maxWait: 10_000, timeout: LONGEST_WORK_MS },
   });
 }
 

@@ -5,7 +5,7 @@ import type { Transaction } from "../store/database.ts";
 import { progressColumns } from "./reports.ts";
 
 /** How many crashes in a row, with no chunk finished between them, fail a run. */
-export const MAX_CRASHES = 5;
+const MAX_CRASHES = 5;
 
 /** How a worker's hold on a task ended. */
 export type Outcome =
@@ -20,7 +20,14 @@ type Next =
   | { state: "failed"; error: Problem | undefined }
   | { state: "queued"; delaySeconds: number };
 
-export function nextState(outcome: Outcome, cancelRequested: boolean, crashes: number): Next {
+const LAST_WORDS: Record<Next["state"], Words> = {
+  succeeded: words("The run succeeded.", "运行成功。"),
+  failed: words("The run failed.", "运行失败。"),
+  cancelled: words("The run has stopped.", "运行已停止。"),
+  queued: words("Back in the queue, to go on at its unfinished chunks.", "已重新排队，将从未完成的分块继续。"),
+};
+
+function nextState(outcome: Outcome, cancelRequested: boolean, crashes: number): Next {
   if (outcome.kind === "finished" && outcome.summary.state === "succeeded") return { state: "succeeded" };
   if (outcome.kind === "finished" && outcome.summary.state === "failed") {
     return { state: "failed", error: outcome.summary.error };
@@ -55,7 +62,9 @@ export async function settle(tx: Transaction, task: Task, outcome: Outcome): Pro
     },
     select: { id: true },
   });
-  await explain(tx, run.id, outcome, next);
+  if (outcome.kind === "crashed") await note(tx, run.id, "warn", outcome.cause);
+  const reason = next.state === "failed" && next.error && words(next.error.message, next.error.zh.message);
+  await note(tx, run.id, next.state === "failed" ? "error" : "info", reason || LAST_WORDS[next.state]);
 }
 
 function resultColumns(run: Run, summary: RunSummary | undefined): Prisma.RunUpdateInput {
@@ -70,17 +79,6 @@ function resultColumns(run: Run, summary: RunSummary | undefined): Prisma.RunUpd
     verdict: summary?.verification?.verdict,
     verification: summary?.verification && JSON.stringify(summary.verification),
   };
-}
-
-/** Logs what the engine could not. */
-async function explain(tx: Transaction, runId: string, outcome: Outcome, next: Next): Promise<void> {
-  if (outcome.kind === "crashed") await note(tx, runId, "warn", outcome.cause);
-  if (next.state === "queued") {
-    const line = words("Back in the queue, to go on at its unfinished chunks.", "已重新排队，将从未完成的分块继续。");
-    await note(tx, runId, "info", line);
-  } else if (next.state === "failed" && next.error && outcome.kind !== "finished") {
-    await note(tx, runId, "error", words(next.error.message, next.error.zh.message));
-  }
 }
 
 function crashedTooOften(cause: Words): Problem {
