@@ -30,7 +30,7 @@ export async function postgresWriter(session: PostgresSession, load: Load): Prom
   await session.query("SET CONSTRAINTS ALL IMMEDIATE");
   if (upsert) {
     await session.query(
-      `CREATE TABLE ${INCOMING} ON COMMIT DROP AS SELECT ${list} FROM ${session.table(table.ref)} WITH NO DATA`,
+      `CREATE TEMPORARY TABLE ${INCOMING} ON COMMIT DROP AS SELECT ${list} FROM ${session.table(table.ref)} WITH NO DATA`,
     );
     // The planner knows nothing of the incoming rows, and must not scan the whole table for each batch.
     await session.query(
