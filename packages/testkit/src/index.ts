@@ -1,1 +1,2 @@
+export * from "./jobs/job-runner.ts";
 export * from "./servers/index.ts";
