@@ -32,6 +32,7 @@ program
   .option("--port <number>", "the port to listen on", port)
   .option("--host <address>", "the address to listen on (default: loopback)")
   .option("--data-dir <folder>", "where to keep data and generated secrets")
+  .option("--reset-password", "give the administrator a new password")
   .action(async (options: ServeOptions) => (await import("./serve/serve.ts")).serve(options));
 
 program
