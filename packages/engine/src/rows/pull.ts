@@ -54,6 +54,8 @@ export async function* pullBatches(
       }
     }
   } finally {
-    if (!ended) feed.abandon();
+    // The session's next reply would never be read from a socket that is left paused.
+    if (ended) feed.resume();
+    else feed.abandon();
   }
 }

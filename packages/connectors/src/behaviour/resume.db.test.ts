@@ -1,0 +1,59 @@
+import { jobRunner, mysqlDatabase, postgresDatabase, waitFor } from "@driftless/testkit";
+import { items, opened, sqlStore } from "@driftless/testkit/acceptance";
+import { describe, expect, test } from "vitest";
+import { connectors } from "../index.ts";
+
+const jobs = jobRunner(connectors);
+const ROWS = items(1, 300);
+
+describe.each([
+  ["MySQL", mysqlDatabase, "DATABASE()"],
+  ["PostgreSQL", postgresDatabase, "current_schema()"],
+])("an interrupted run into %s", (_, database, schema) => {
+  async function interrupted(settings = {}) {
+    const [source, target] = [sqlStore(await opened(mysqlDatabase())), sqlStore(await opened(database()))];
+    await source.create("t", ROWS);
+    await target.create("t", [], { keyless: true });
+    const job = jobs.start(source, target, { ...settings, speed: { chunkRows: 20, channels: 1, rowsPerSecond: 100 } });
+    await waitFor(() => job.events.some(({ tables }) => tables?.[0].chunksDone > 0), "a chunk to commit");
+    job.cancel();
+    expect((await job.ended).state).toBe("cancelled");
+    return { source, target };
+  }
+
+  test("refuses to go on appending after the filter has changed", async () => {
+    const { source, target } = await interrupted();
+    const before = await target.items("t");
+    const run = await jobs.run(source, target, { tables: [{ from: "t", where: "id > 5" }] });
+    expect(run.error).toMatchObject({ code: "resume-unsafe" });
+    expect(await target.items("t")).toEqual(before);
+  });
+
+  test.each(["DELETE FROM t", "DROP TABLE t"])("starts over after %s", async (statement) => {
+    const { source, target } = await interrupted();
+    await target.query(statement);
+    expect(await jobs.copy(source, target)).toMatchObject({ resumed: false, rowsWritten: 300 });
+    expect(await target.items("t")).toEqual(ROWS);
+  });
+
+  test.each([
+    ["resumed", {}],
+    ["restarted", { restart: true }],
+  ])("leaves no stage and no chunk behind once an overwrite is %s", async (how, host) => {
+    const { source, target } = await interrupted({ write: "overwrite" });
+    expect(await target.items("t")).toEqual([]);
+    expect((await jobs.copy(source, target, { write: "overwrite" }, host)).resumed).toBe(how === "resumed");
+    expect(await target.items("t")).toEqual(ROWS);
+    const tables = await target.query(
+      `SELECT table_name AS name FROM information_schema.tables WHERE table_schema = ${schema}`,
+    );
+    expect(tables.map(({ name }) => name).sort()).toEqual(["_driftless_chunks", "_driftless_runs", "t"]);
+    expect(await target.query("SELECT * FROM _driftless_chunks")).toEqual([]);
+  });
+
+  test("refuses a record from a newer release", async () => {
+    const { source, target } = await interrupted();
+    await target.query(`UPDATE _driftless_runs SET record = REPLACE(record, '"format":1', '"format":99')`);
+    expect((await jobs.run(source, target)).error).toMatchObject({ code: "ledger-unreadable" });
+  });
+});

@@ -1,0 +1,24 @@
+import type { Connector } from "@driftless/engine";
+import { jobRunner } from "../jobs/job-runner.ts";
+import { copyingTests } from "./copying.ts";
+import { faultTests } from "./faults.ts";
+import { opened, type Pair } from "./pair.ts";
+import type { Store } from "./store.ts";
+
+export { opened, proxied } from "./pair.ts";
+export { sqlStore } from "./sql-store.ts";
+export { type Item, items, type Store } from "./store.ts";
+
+/** Declares the tests that every connector must pass, for one source and one target. */
+export function acceptanceSuite(
+  connectors: readonly Connector[],
+  openSource: () => Promise<Store>,
+  openTarget: () => Promise<Store>,
+): void {
+  const pair: Pair = {
+    jobs: jobRunner(connectors),
+    open: async () => ({ source: await opened(openSource()), target: await opened(openTarget()) }),
+  };
+  copyingTests(pair);
+  faultTests(pair);
+}
