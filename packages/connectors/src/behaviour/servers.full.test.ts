@@ -1,10 +1,10 @@
-import { jobRunner, startMysql, startPostgres, waitFor } from "@driftless/testkit";
+import { jobRunner, startMysql, startPostgres, type TestSqlServer, waitFor } from "@driftless/testkit";
 import { acceptanceSuite, items, opened, sqlStore } from "@driftless/testkit/acceptance";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { connectors } from "../index.ts";
 
 describe.each(["mysql-8.0", "mysql-9", "mariadb"])("%s into itself", (flavor) => {
-  let server;
+  let server: TestSqlServer;
   beforeAll(async () => {
     server = await startMysql({ flavor });
   }, 600_000);

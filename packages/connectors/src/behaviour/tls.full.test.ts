@@ -1,7 +1,7 @@
 import { rootCertificates } from "node:tls";
 import { testConnection } from "@driftless/engine";
 import { parseEndpoint } from "@driftless/spec";
-import { jobRunner, postgresDatabase, startMysql, startPostgres } from "@driftless/testkit";
+import { jobRunner, postgresDatabase, startMysql, startPostgres, type TestSqlServer } from "@driftless/testkit";
 import { items, opened, sqlStore } from "@driftless/testkit/acceptance";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { connectors } from "../index.ts";
@@ -18,7 +18,7 @@ describe.each([
   ["MySQL", startMysql],
   ["PostgreSQL", startPostgres],
 ])("%s with a certificate for localhost", (_, start) => {
-  let server;
+  let server: TestSqlServer;
   beforeAll(async () => {
     server = await start({ tls: true });
   });

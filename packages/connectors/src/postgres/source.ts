@@ -1,13 +1,15 @@
-import type {
-  ListedTable,
-  OpenContext,
-  RowFeed,
-  Selection,
-  SessionInfo,
-  Source,
-  TableRef,
-  TableSchema,
+import {
+  type ListedTable,
+  type OpenContext,
+  type RowFeed,
+  type Selection,
+  type SessionInfo,
+  type Source,
+  type TableRef,
+  type TableSchema,
+  tableName,
 } from "@driftless/engine";
+import { DriftlessError, words } from "@driftless/spec";
 import { firstRow, inTransaction } from "../sql/session.ts";
 import { type SelectionSql, SqlSource, usesServerZone } from "../sql/source.ts";
 import { describeTable, isTable, listTables } from "./catalog.ts";
@@ -22,6 +24,20 @@ export async function openPostgresSource(context: OpenContext): Promise<Source> 
     session.close();
     throw error;
   }
+}
+
+function rowsHidden(table: string, account: string): DriftlessError {
+  return new DriftlessError({
+    code: "privilege-missing",
+    side: "source",
+    needed: "BYPASSRLS",
+    sql: `ALTER ROLE ${account} BYPASSRLS;`,
+    message: words(
+      `A row-level security policy may hide rows of "${table}" from the source's account.`,
+      `行级安全策略可能对源端账号隐藏了“${table}”的部分行。`,
+    ),
+    hint: words("Have an administrator exempt the account.", "请让管理员为该账号豁免行级安全策略。"),
+  });
 }
 
 class PostgresSource extends SqlSource {
@@ -39,6 +55,16 @@ class PostgresSource extends SqlSource {
 
   describe(ref: TableRef): Promise<TableSchema | undefined> {
     return describeTable(this.postgres, ref);
+  }
+
+  override async probe(selection: Selection, everyColumn: boolean): ReturnType<Source["probe"]> {
+    const { ref } = selection.table;
+    const [filtered] = await firstRow(
+      this.postgres,
+      `SELECT row_security_active(c.oid) FROM ${isTable(this.postgres, ref)}`,
+    );
+    if (filtered === "t") throw rowsHidden(tableName(ref), this.postgres.account);
+    return super.probe(selection, everyColumn);
   }
 
   inSnapshot<Result>(_selection: Selection, work: () => Promise<Result>): Promise<Result> {

@@ -1,0 +1,104 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdtemp, readdir, readFile, rm, writeFile } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { text } from "node:stream/consumers";
+import { driftless, mysqlDatabase, postgresDatabase, waitFor } from "@driftless/testkit";
+import { items, opened, sqlStore } from "@driftless/testkit/acceptance";
+import { expect, onTestFinished, test } from "vitest";
+
+const ROWS = items(1, 600);
+
+/** The target has no key, so a row that was written twice would show. One source row does not fit it. */
+async function setUp() {
+  const [source, target] = [sqlStore(await opened(mysqlDatabase())), sqlStore(await opened(postgresDatabase()))];
+  await source.create("t", [{ id: 0, name: null, amount: "0.00" }, ...ROWS]);
+  await target.create("t", [], { keyless: true, nameLength: 20 });
+  const cwd = await mkdtemp(join(tmpdir(), "driftless-test-"));
+  onTestFinished(() => rm(cwd, { recursive: true }));
+  const sourceUrl = source.url.replace(source.server.password, `\${env:SHOP_PW}`);
+  const head = `name: nightly\nkind: batch\nsource: ${sourceUrl}\ntarget: ${target.url}\n`;
+
+  function start(args, password = source.server.password) {
+    const [program, ...rest] = driftless(...args);
+    const child = spawn(program, rest, { cwd, env: { SHOP_PW: password } });
+    onTestFinished(() => void child.kill("SIGKILL"));
+    const ended = Promise.all([text(child.stdout), text(child.stderr), once(child, "exit")]);
+    return { child, ended: ended.then(([out, err, [code]]) => ({ out, err, code })) };
+  }
+  return {
+    target,
+    cwd,
+    start,
+    run: (args, password?) => start(args, password).ended,
+    save: (more) => writeFile(join(cwd, "job.yaml"), typeof more === "string" ? head + more : more),
+    async dirtyRows(folder) {
+      const files = await readdir(join(cwd, folder));
+      return jsonLines((await Promise.all(files.map((file) => readFile(join(cwd, folder, file))))).join(""));
+    },
+  };
+}
+
+const jsonLines = (lines) => lines.trim().split("\n").map(JSON.parse);
+
+test("a run ends with a summary, and says where its dirty rows are", async () => {
+  const { save, run, target, dirtyRows } = await setUp();
+  await save("dirty: { maxRows: 1 }");
+  const { out, code } = await run(["run", "job.yaml"]);
+  expect(code).toBe(0);
+  expect(out).toMatch(/^nightly: succeeded in .*601 +600 +1 +t\nTotals match/s);
+  expect(await dirtyRows(/Dirty rows are in (.*)/.exec(out)[1])).toMatchObject([{ key: { id: "0" }, column: "name" }]);
+  expect(await target.items("t")).toEqual(ROWS);
+});
+
+test("after kill -9, twice, and Ctrl-C, the same command resumes and doubles nothing", async () => {
+  const { save, start, run, target, dirtyRows } = await setUp();
+  await save("dirty: { maxRows: 1 }\nspeed: { chunkRows: 20, rowsPerSecond: 100 }");
+  for (const signal of ["SIGKILL", "SIGKILL", "SIGINT"]) {
+    const before = (await target.items("t")).length;
+    const { child, ended } = start(["run", "job.yaml"]);
+    await waitFor(async () => (await target.items("t")).length > before + 20, "more rows");
+    child.kill(signal);
+    expect(await ended).toMatchObject(
+      signal === "SIGINT" ? { code: 1, out: expect.stringMatching(/to resume/) } : { code: null },
+    );
+  }
+  await save("dirty: { maxRows: 1 }");
+  const { out, code } = await run(["run", "job.yaml", "--json"]);
+  const last = jsonLines(out).at(-1);
+  expect(code).toBe(0);
+  expect(last).toMatchObject({ event: "finished", state: "succeeded", resumed: true });
+  expect(last).toMatchObject({ rowsRead: 601, rowsWritten: 600, rowsDirty: 1 });
+  expect(await dirtyRows(last.dirtyFolder)).toHaveLength(1);
+  expect(await target.items("t")).toEqual(ROWS);
+});
+
+test("a run that fails exits with 1, and shows no password", async () => {
+  const { save, run } = await setUp();
+  await save("");
+  expect(await run(["run", "job.yaml"])).toMatchObject({ code: 1, err: expect.stringMatching(/dirty\.maxRows/) });
+  const refused = await run(["run", "job.yaml", "--json"], "not-this-one");
+  expect(refused.code).toBe(1);
+  expect(jsonLines(refused.out).at(-1)).toMatchObject({ state: "failed", error: { code: "login-refused" } });
+  expect(refused.out + refused.err).not.toContain("not-this-one");
+});
+
+test("an invalid job or command exits with 2, and names the place and the fix", async () => {
+  const { save, run } = await setUp();
+  const refusal = async (...args) => {
+    const { code, err } = await run(args);
+    expect(code).toBe(2);
+    return err;
+  };
+  expect(await refusal("run", "job.yaml")).toMatch(/job\.yaml cannot be read/);
+  await save("wirte: upsert");
+  expect(await refusal("run", "job.yaml")).toBe(
+    'error: job.yaml:5: wirte: Unknown key "wirte".\n  Did you mean "write"?\n',
+  );
+  await save("tables: [{ from: t, where: 'id >' }]");
+  expect(await refusal("run", "job.yaml")).toMatch(/tables\[0\]\.where: The source refuses the filter/);
+  await save(Buffer.from("name: \xb6\xa9\xb5\xa5", "latin1"));
+  expect(await refusal("run", "job.yaml")).toMatch(/Save it as UTF-8/);
+  expect(await refusal("run", "job.yaml", "--jsno")).toMatch(/--json/);
+});

@@ -1,0 +1,38 @@
+import { availableParallelism, cpus } from "node:os";
+import { startMysql, startPostgres } from "@driftless/testkit";
+import { copyLargeValues, copySpeed, copyTenfold } from "./copy.ts";
+import type { Figure, Scenario } from "./scenario.ts";
+
+/** `tenfold` grows the standard table, so it comes last. */
+const SCENARIOS: Record<string, Scenario> = { copy: copySpeed, "large-values": copyLargeValues, tenfold: copyTenfold };
+
+function report({ what, value, unit, atMost, atLeast }: Figure): void {
+  const met = value <= (atMost ?? Infinity) && value >= (atLeast ?? -Infinity);
+  const goal = atMost !== undefined ? `at most ${atMost}` : atLeast !== undefined ? `at least ${atLeast}` : undefined;
+  const shown = value.toLocaleString("en", { maximumFractionDigits: value < 100 ? 2 : 0 });
+  console.log(
+    `  ${what.padEnd(44)}${shown.padStart(9)} ${unit.padEnd(4)}${goal ? `${goal}: ${met ? "met" : "MISSED"}` : ""}`,
+  );
+  if (!met) process.exitCode = 1;
+}
+
+const chosen = process.argv.slice(2);
+const unknown = chosen.find((name) => !Object.hasOwn(SCENARIOS, name));
+if (unknown !== undefined) {
+  console.error(`There is no scenario "${unknown}". Choose from: ${Object.keys(SCENARIOS).join(", ")}.`);
+  process.exit(2);
+}
+
+const [mysql, postgres] = await Promise.all([startMysql({ durable: true }), startPostgres({ durable: true })]);
+const shop = await mysql.createDatabase("shop");
+try {
+  console.log(`${availableParallelism()} cores of ${cpus()[0]?.model}, Node.js ${process.versions.node}`);
+  for (const [name, scenario] of Object.entries(SCENARIOS)) {
+    if (chosen.length > 0 && !chosen.includes(name)) continue;
+    console.log(name);
+    for await (const figure of scenario({ mysql, postgres, shop })) report(figure);
+  }
+} finally {
+  await shop.close();
+  await Promise.all([mysql.stop(), postgres.stop()]);
+}

@@ -1,0 +1,46 @@
+import { execFile } from "node:child_process";
+import { mkdtemp, rm, writeFile } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { promisify } from "node:util";
+import type { Job } from "@driftless/spec";
+import { driftless } from "@driftless/testkit";
+
+export const execute = promisify(execFile);
+
+export interface Usage {
+  seconds: number;
+  cpuSeconds: number;
+  peakMegabytes: number;
+}
+
+const REPORT_USAGE = `data:text/javascript,process.on("exit", () => console.error(JSON.stringify(process.resourceUsage())))`;
+
+export async function timed(work: () => Promise<unknown>): Promise<number> {
+  const started = performance.now();
+  await work();
+  return (performance.now() - started) / 1000;
+}
+
+/** Measures `driftless run` as a whole process, from its start to its exit. */
+export async function measureRun(job: Omit<Job, "name">, ...flags: string[]): Promise<Usage> {
+  const cwd = await mkdtemp(join(tmpdir(), "driftless-bench-"));
+  try {
+    await writeFile(join(cwd, "job.json"), JSON.stringify({ name: "bench", ...job }));
+    const [node = "", ...args] = driftless("run", "job.json", ...flags);
+    const running = execute(node, ["--import", REPORT_USAGE, ...args], { cwd });
+    const seconds = await timed(() => running);
+    const usage = JSON.parse((await running).stderr.trim().split("\n").at(-1) ?? "") as NodeJS.ResourceUsage;
+    return {
+      seconds,
+      cpuSeconds: (usage.userCPUTime + usage.systemCPUTime) / 1e6,
+      peakMegabytes: (usage.maxRSS * 1024) / 1e6,
+    };
+  } finally {
+    await rm(cwd, { recursive: true });
+  }
+}
+
+export function median(values: readonly number[]): number {
+  return values.toSorted((left, right) => left - right)[values.length >> 1] ?? Number.NaN;
+}

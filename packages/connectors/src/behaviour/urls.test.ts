@@ -1,0 +1,58 @@
+import { formatEndpoint, parseEndpoint, redactEndpoint } from "@driftless/spec";
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { connectors } from "../index.ts";
+
+const descriptors = connectors.map(({ descriptor }) => descriptor);
+const parse = (url) => parseEndpoint(url, descriptors, "source");
+
+test("a URL gives its parts, the defaults, and options under other tools' names", () => {
+  expect(parse("postgresql://etl:p%40ss@[::1]/%E4%BB%93%E5%BA%93?sslmode=require&currentSchema=ods")).toEqual({
+    connector: "postgres",
+    options: {
+      host: "::1",
+      port: "5432",
+      user: "etl",
+      password: "p@ss",
+      database: "仓库",
+      tls: "require",
+      schema: "ods",
+    },
+  });
+});
+
+test.each([
+  ["mysql://u:hunter2#x@h/d", /%23/],
+  ["mysql://u:12/hunter2@h/d", /%2F/],
+  ["mysql://u:hunter2%@h/d", /%25/],
+  ["mysql://u:hunter2@h", /Add it/],
+  ["mysq://u:hunter2@h/d", /"mysql"/],
+  ["mysql://u:hunter2@h/d?tsl=require", /"tls"/],
+  ["mysql://u:hunter2@h/d?tls=requir", /"require"/],
+])("%s is refused with its fix and without its password", (url, hint) => {
+  const problem = expect.objectContaining({ field: "source", hint: expect.stringMatching(hint) });
+  expect(() => parse(url)).toThrow(expect.objectContaining({ problem }));
+  expect(() => parse(url)).not.toThrow(/hunter2/);
+});
+
+test.each(descriptors)("$id's options survive a URL, and its secrets are hidden in one", (descriptor) => {
+  const text = fc.string({ unit: "grapheme", minLength: 1 });
+  fc.assert(
+    fc.property(text, text, text, (user, secret, name) => {
+      const given = {
+        host: "h",
+        port: "1",
+        tls: "require",
+        user,
+        password: secret,
+        database: `d${name}`,
+        tlsKey: secret,
+      };
+      const endpoint = { connector: descriptor.id, options: given };
+      expect(parse(formatEndpoint(endpoint, descriptor))).toEqual(endpoint);
+      const shown = parse(formatEndpoint(redactEndpoint(endpoint, descriptor), descriptor));
+      expect(shown.options).toEqual({ ...given, password: "***", tlsKey: "***" });
+    }),
+    { seed: 1 },
+  );
+});

@@ -1,0 +1,15 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { matchPattern } from "./table-pattern.ts";
+
+test("a pattern matches as the lazy regular expression does", () => {
+  const text = (letters) => fc.string({ unit: fc.constantFrom(...letters), maxLength: 6 });
+  fc.assert(
+    fc.property(text("ab*"), text("ab*"), text("ab"), (head, tail, name) => {
+      const pattern = `${head}*${tail}`;
+      const expected = new RegExp(`^${pattern.replaceAll("*", "(.*?)")}$`).exec(name)?.slice(1);
+      expect(matchPattern(pattern, name)).toEqual(expected);
+    }),
+    { seed: 1, numRuns: 2000 },
+  );
+});
