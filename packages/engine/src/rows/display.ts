@@ -13,7 +13,7 @@ export function displayRow(batch: RowBatch, row: number, maxBytes: number = DIRT
     const bytes = undecodable ? cell.subarray(1) : cell;
     const kept = bytes.subarray(0, maxBytes);
     const cut = kept.length < bytes.length ? { cutFrom: bytes.length } : {};
-    if (undecodable || holdsBytes(type) || !isUtf8(bytes))
+    if ((undecodable && type.kind === "text") || holdsBytes(type) || !isUtf8(bytes))
       return { column, value: kept.toString("hex"), hex: true, ...cut };
     // The decoder holds back a character that the cut split.
     return { column, value: new StringDecoder().write(kept), ...cut };

@@ -50,7 +50,10 @@ export interface Column {
   declared: string;
   /** What only the column's own connector understands, such as a collation. */
   native?: Readonly<Record<string, string>>;
-  /** Text with no Unicode form may occur. It arrives as the byte `UNDECODABLE`, then its stored bytes. */
+  /**
+   * Text with no Unicode form may occur, or an instant known only by a local time that names two.
+   * It arrives as the byte `UNDECODABLE`, then the stored bytes or the local time.
+   */
   mayBeUndecodable?: boolean;
   /** The store computes it, so it can be read and not written. */
   generated?: boolean;
