@@ -1,14 +1,29 @@
 import { words } from "@driftless/spec";
 import type { RowBatch } from "../rows/batch.ts";
-import { type Column, holdsBytes, type LogicalType, UNDECODABLE } from "../rows/schema.ts";
+import { type Column, holdsBytes, type LogicalType, type TypeOf, UNDECODABLE } from "../rows/schema.ts";
 import { intoExactNumber, intoFloat } from "./numbers.ts";
 import { ALWAYS_FITS, type Misfit, misfit, type Rule } from "./rule.ts";
-import { intoBinary, intoJson, intoLabels, intoText } from "./strings.ts";
+import { intoBinary, intoBits, intoJson, intoLabels, intoText } from "./strings.ts";
 import { intoClock, intoDate } from "./times.ts";
 
 const PARSED_BY_TARGET: Rule = {
   caution: words("Only text that the target can parse fits.", "只能容纳目标端能解析的文本。"),
 };
+
+/** The target parses any text of these kinds, and drops the fields or digits that the type lacks. */
+const ROUNDS_TEXT = /^(interval |time\()/;
+
+/** Elements are not checked or converted one by one, so they must need neither. */
+function intoArray(source: LogicalType, { element: to }: TypeOf<"array">): Rule | undefined {
+  if (source.kind !== "array") return undefined;
+  const from = source.element;
+  const sameSpelling =
+    to.kind === "text" ||
+    (from.kind === "integer" && to.kind === "decimal") ||
+    (from.kind === "float" && to.kind === "float" ? from.bits === to.bits : from.kind === to.kind);
+  const rule = sameSpelling ? ruleFor(from, to) : undefined;
+  return rule?.check ? undefined : rule;
+}
 
 /** Undefined where the types have no faithful conversion. */
 export function ruleFor(source: LogicalType, target: LogicalType): Rule | undefined {
@@ -25,7 +40,7 @@ export function ruleFor(source: LogicalType, target: LogicalType): Rule | undefi
     case "binary":
       return intoBinary(source, target);
     case "bit":
-      if (source.kind === "bit") return source.length === target.length ? ALWAYS_FITS : PARSED_BY_TARGET;
+      if (source.kind === "bit") return intoBits(source, target);
       return target.length === 1 ? intoExactNumber(source, target) : undefined;
     case "date":
     case "datetime":
@@ -42,17 +57,14 @@ export function ruleFor(source: LogicalType, target: LogicalType): Rule | undefi
       return intoLabels(source, target);
     case "geometry":
       return holdsBytes(source) ? ALWAYS_FITS : undefined;
-    case "array": {
-      // Elements are not checked one by one, so they must need no check.
-      const element = source.kind === "array" ? ruleFor(source.element, target.element) : undefined;
-      return element?.check ? undefined : element;
-    }
+    case "array":
+      return intoArray(source, target);
     case "uuid":
       if (source.kind === "uuid") return ALWAYS_FITS;
       return source.kind === "text" ? PARSED_BY_TARGET : undefined;
     case "other":
       if (source.kind === "other" && source.name === target.name) return ALWAYS_FITS;
-      return source.kind === "text" ? PARSED_BY_TARGET : undefined;
+      return source.kind === "text" && !ROUNDS_TEXT.test(target.name) ? PARSED_BY_TARGET : undefined;
   }
 }
 
@@ -68,26 +80,39 @@ export interface RowMisfit extends Misfit {
 
 const NULL_NOT_ALLOWED = misfit("null-not-allowed", "The value is NULL, and the column is NOT NULL");
 const NO_UNICODE_FORM = misfit("not-convertible", "The stored bytes are not text in the column's character set");
+const REPEATED_TIME = misfit(
+  "not-convertible",
+  "The source's clocks showed this time twice, and a view cannot tell which is meant. Copy the table, with a where filter",
+);
 
-/** Finds each row's first value that the target would not keep exact. Shortens values as their checks ask. */
+/** Finds each row's first value that the target would not keep exact. Respells values as their checks ask. */
 export function findMisfits(batch: RowBatch, fits: readonly ColumnFit[]): Map<number, RowMisfit> {
   const { data, offsets, nulls, rows } = batch;
   const found = new Map<number, RowMisfit>();
+  const respelt: Buffer[] = [];
+  let size = data.length;
   fits.forEach(({ source, target, rule: { check } }, column) => {
     const nullMisfit = target.nullable ? undefined : NULL_NOT_ALLOWED;
     const { mayBeUndecodable } = source;
+    const undecodable = source.type.kind === "instant" ? REPEATED_TIME : NO_UNICODE_FORM;
     if (!check && !nullMisfit && !mayBeUndecodable) return;
     for (let row = 0, cell = column; row < rows; row++, cell += fits.length) {
       const start = offsets[2 * cell] as number;
       const end = offsets[2 * cell + 1] as number;
-      let outcome: Misfit | number | undefined;
+      let outcome: Misfit | string | undefined;
       if (nulls[cell]) outcome = nullMisfit;
-      else if (mayBeUndecodable && end > start && data[start] === UNDECODABLE) outcome = NO_UNICODE_FORM;
+      else if (mayBeUndecodable && end > start && data[start] === UNDECODABLE) outcome = undecodable;
       else outcome = check?.(data, start, end);
       if (outcome === undefined) continue;
-      if (typeof outcome === "number") offsets[2 * cell + 1] = outcome;
-      else if (!found.has(row)) found.set(row, { ...outcome, column });
+      if (typeof outcome === "string") {
+        const bytes = Buffer.from(outcome);
+        respelt.push(bytes);
+        offsets[2 * cell] = size;
+        size += bytes.length;
+        offsets[2 * cell + 1] = size;
+      } else if (!found.has(row)) found.set(row, { ...outcome, column });
     }
   });
+  if (respelt.length > 0) batch.data = Buffer.concat([data, ...respelt], size);
   return found;
 }

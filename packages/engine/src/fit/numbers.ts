@@ -6,6 +6,7 @@ import { ALWAYS_FITS, type Misfit, misfit, onText, type Rule } from "./rule.ts";
 /** No leading zero or space: text such as a postcode would not read back as it was. */
 const NUMBER = /^-?(0|[1-9]\d*)(\.\d+)?(e[+-]?\d{1,4})?$/i;
 const NON_FINITE = /^(NaN|-?Infinity)$/;
+const MYSQL_DIGITS = 65;
 const NOT_A_NUMBER = misfit("not-convertible", "The value is not a number that the column can hold");
 
 interface ExactRange {
@@ -72,7 +73,8 @@ export function intoExactNumber(source: LogicalType, target: LogicalType): Rule 
     parse(text, target, (value) => {
       if (value.lt(to.min) || value.gt(to.max) || (yearGap && value.gt(0) && value.lt(1901))) return outside;
       if (!value.eq(0) && value.c.length - value.e - 1 > to.scale) return rounded;
-      return decimal ? undefined : text.replace(/\.0+$/, "");
+      // Integer and bit columns parse no exponent or fraction, and MySQL's decimals only so many digits.
+      return decimal && text.length <= MYSQL_DIGITS ? undefined : value.toFixed();
     }),
   );
   if (within && !yearGap) return { check, caution: words("NaN and infinity do not fit.", "无法容纳 NaN 和无穷大。") };
@@ -85,6 +87,12 @@ export function intoExactNumber(source: LogicalType, target: LogicalType): Rule 
   return { check, caution };
 }
 
+/** How MySQL rounds for DOUBLE(M,D). The result prints to D places, but need not be the double nearest to them. */
+function withPlaces(value: number, scale: number): number {
+  const [whole, unit] = [Math.floor(value), Number(`1e${scale}`)];
+  return whole + Math.round((value - whole) * unit) / unit;
+}
+
 export function intoFloat(source: LogicalType, target: TypeOf<"float">): Rule | undefined {
   if (!mayBeNumeric(source)) return undefined;
   const { scale } = target;
@@ -95,11 +103,13 @@ export function intoFloat(source: LogicalType, target: TypeOf<"float">): Rule | 
   const rounded = misfit("out-of-range", "The column's floating-point type would round the value");
   const check = onText((text) =>
     parse(text, target, (value) => {
+      if (scale !== undefined && store(withPlaces(Number(text), scale)) === Number(text)) return undefined;
       const stored = store(scale === undefined ? Number(text) : Number(Number(text).toFixed(scale)));
       if (!Number.isFinite(stored)) return rounded;
       if (source.kind === "float") return stored === Number(text) ? undefined : rounded;
-      // A decimal survives if the float, printed to as many digits, reads the same.
-      return value.eq(stored.toPrecision(Math.min(value.c.length, 100))) ? undefined : rounded;
+      // A decimal survives if the float, printed to as many digits, reads the same. Zeros before the point count.
+      const digits = Math.max(value.c.length, /e/i.test(text) ? 1 : value.e + 1);
+      return value.eq(stored.toPrecision(Math.min(digits, 100))) ? undefined : rounded;
     }),
   );
   return { check, caution: words("Only finite numbers that need no rounding fit.", "只能容纳无需舍入的有限数值。") };

@@ -5,8 +5,8 @@ export interface Misfit {
   message: string;
 }
 
-/** Returns nothing if the value fits, or a new `end` if it fits without a tail that means nothing (`12.00`). */
-export type ValueCheck = (data: Buffer, start: number, end: number) => Misfit | number | undefined;
+/** Returns nothing if the value fits, or another spelling of it that does: `12` for `12.00` or `1.2e1`. */
+export type ValueCheck = (data: Buffer, start: number, end: number) => Misfit | string | undefined;
 
 /**
  * What it takes to put one type's values into another. Databases round, pad and trim without a word,
@@ -26,7 +26,8 @@ export function misfit(reason: DirtyReason, message: string): Misfit {
 /** For checks that are rare enough to afford a string. */
 export function onText(check: (text: string) => Misfit | string | undefined): ValueCheck {
   return (data, start, end) => {
-    const outcome = check(data.toString("utf8", start, end));
-    return typeof outcome === "string" ? start + Buffer.byteLength(outcome) : outcome;
+    const text = data.toString("utf8", start, end);
+    const outcome = check(text);
+    return outcome === text ? undefined : outcome;
   };
 }

@@ -68,6 +68,20 @@ export function intoBinary(source: LogicalType, { length, padded }: TypeOf<"bina
   return { check, caution: padded ? exactly : words(`Only up to ${length} bytes fit.`, `最多容纳 ${length} 字节。`) };
 }
 
+/** MySQL pads bits with zeros. That keeps a fixed-width value's number, but a varying one's length is part of it. */
+export function intoBits(source: TypeOf<"bit">, { length = Infinity, varying }: TypeOf<"bit">): Rule {
+  const longest = source.length ?? Infinity;
+  if (varying ? longest <= length : longest === length && !source.varying) return ALWAYS_FITS;
+  const check: ValueCheck = (_, start, end) => {
+    if (end - start > length)
+      return misfit("too-long", `The value has ${end - start} bits; the column holds ${length}`);
+    if (source.varying && !varying && end - start < length)
+      return misfit("not-convertible", `The value would be padded to ${length} bits`);
+    return undefined;
+  };
+  return { check, caution: words(`The column holds ${length} bits.`, `该列容纳 ${length} 位。`) };
+}
+
 /** MySQL reads a number as a label's position, and matches labels in any letter case and order. */
 export function intoLabels(source: LogicalType, target: TypeOf<"enum" | "set">): Rule | undefined {
   if (holdsBytes(source)) return undefined;
@@ -108,5 +122,13 @@ export function intoJson(source: LogicalType, target: TypeOf<"json">): Rule | un
   if (source.kind === "json" && (target.keepsText || !source.keepsText)) return ALWAYS_FITS;
   if (target.keepsText) return { caution: words("Only JSON fits.", "只能容纳 JSON。") };
   const repeated = misfit("not-convertible", "The JSON repeats a key, of which the column would keep one");
-  return { check: onText((text) => (repeatsKey(text) ? repeated : undefined)), caution };
+  const check = onText((text) => {
+    try {
+      return repeatsKey(text) ? repeated : undefined;
+    } catch (error) {
+      if (error instanceof RangeError) return misfit("not-convertible", "The JSON is nested too deeply");
+      throw error;
+    }
+  });
+  return { check, caution };
 }

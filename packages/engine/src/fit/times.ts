@@ -3,8 +3,13 @@ import type { LogicalType, TypeOf } from "../rows/schema.ts";
 import { ALWAYS_FITS, misfit, onText, type Rule, type ValueCheck } from "./rule.ts";
 
 const ZERO = 0x30;
-const DATE_TIME = /^(\d{4}-\d\d-\d\d)(?:[ T](\d\d:\d\d:[0-5]\d)(?:\.(\d+))?)?$/;
-const CLOCK = /^-?\d+:\d\d:[0-5]\d(?:\.(\d+))?$/;
+const DATE_TIME = /^(\d{4}-\d\d-\d\d)(?:[ T]((?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d)(?:\.(\d+))?)?$/;
+const WIDE_DATE_TIME = /^(\d{4,}-\d\d-\d\d|-?infinity)(?: ([\d:]+)(?:\.(\d+))?)?( BC)?$/;
+const CLOCK = /^-?\d+:[0-5]\d:[0-5]\d(?:\.(\d+))?$/;
+const INTERVAL = /^(?=.)([+-]?\d+ (year|mon|day)s?( |$))*([+-]?\d+:[0-5]\d:[0-5]\d(\.\d+)?)?$/;
+const WITHIN_DAY = /^(([01]?\d|2[0-3]):|24:00:00(\.0+)?$)/;
+const OUTSIDE_DAY = misfit("out-of-range", "The value is not a time within one day");
+const OUTSIDE_YEARS = misfit("out-of-range", "The column holds only the years 0 to 9999");
 const NOT_ISO = misfit("not-convertible", "The value is not a date of the form 2025-01-31, in the years 0 to 9999");
 const ZERO_DATE = misfit("not-convertible", "The target has no date with a zero year, month or day");
 const HAS_TIME = misfit("out-of-range", "The value has a time of day, which a date would lose");
@@ -15,7 +20,7 @@ const noZeroDate: ValueCheck = (data, at) => {
 };
 
 const fourDigitYear: ValueCheck = (data, start, end) =>
-  data[start + 4] === 0x2d && (data[end - 1] as number) <= ZERO + 9 ? undefined : NOT_ISO;
+  data[start + 4] === 0x2d && (data[end - 1] as number) <= ZERO + 9 ? undefined : OUTSIDE_YEARS;
 
 function fractionMisfit(fraction: string | undefined, precision: number): ReturnType<typeof misfit> | undefined {
   if (!fraction || !/[1-9]/.test(fraction.slice(precision))) return undefined;
@@ -37,11 +42,14 @@ export function intoDate(source: LogicalType, target: TypeOf<"date" | "datetime"
   const shortens =
     source.kind !== "date" && (source.kind === "text" || target.kind === "date" || source.precision > precision);
   if (shortens) {
+    const wide = source.kind !== "text" && source.calendar === "wide";
+    const form = wide && target.calendar === "wide" ? WIDE_DATE_TIME : DATE_TIME;
     const check = onText((text) => {
-      const [, date, time = "", fraction = ""] = DATE_TIME.exec(text) ?? [];
-      if (date === undefined) return NOT_ISO;
+      const [, date, time = "", fraction = "", era = ""] = form.exec(text) ?? [];
+      if (date === undefined) return wide ? OUTSIDE_YEARS : NOT_ISO;
+      if (target.calendar === "wide" && /^0000|-00/.test(date)) return ZERO_DATE;
       if (target.kind !== "date") return fractionMisfit(fraction, precision);
-      return /[1-9]/.test(time + fraction) ? HAS_TIME : date;
+      return /[1-9]/.test(time + fraction) ? HAS_TIME : date + era;
     });
     const dateOnly = words("Only dates with no time of day fit.", "只能容纳不带时刻的日期。");
     return { check, caution: target.kind === "date" ? dateOnly : precisionCaution(precision) };
@@ -57,14 +65,18 @@ export function intoClock(source: LogicalType, target: TypeOf<"time" | "duration
   if (!clock && source.kind !== "text") return undefined;
   if (clock && source.precision <= target.precision && (source.kind !== "interval" || target.kind === "interval")) {
     if (source.kind !== "duration" || target.kind !== "time") return ALWAYS_FITS;
-    return { caution: words("Only times within one day fit.", "只能容纳一天之内的时间。") };
+    return {
+      check: onText((text) => (WITHIN_DAY.test(text) ? undefined : OUTSIDE_DAY)),
+      caution: words("Only times within one day fit.", "只能容纳一天之内的时间。"),
+    };
   }
   const notClock = misfit("not-convertible", "The value is not a time of the form 12:30:00");
   const check = onText((text) => {
-    if (source.kind === "interval" && target.kind === "interval")
+    if (target.kind === "interval" && (source.kind === "interval" || INTERVAL.test(text)))
       return fractionMisfit(/\.(\d+)$/.exec(text)?.[1], target.precision);
     const match = CLOCK.exec(text);
-    return match ? fractionMisfit(match[1], target.precision) : notClock;
+    if (!match) return notClock;
+    return target.kind === "time" && !WITHIN_DAY.test(text) ? OUTSIDE_DAY : fractionMisfit(match[1], target.precision);
   });
   return { check, caution: precisionCaution(target.precision) };
 }
