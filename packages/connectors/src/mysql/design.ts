@@ -1,11 +1,4 @@
-import {
-  type Column,
-  columnNamed,
-  type Index,
-  type TableDesign,
-  type TableSchema,
-  textLength,
-} from "@driftless/engine";
+import { type Column, columnNamed, type Index, type TableDesign, type TableSchema } from "@driftless/engine";
 import { words } from "@driftless/spec";
 import { nameUnfit } from "../sql/faults.ts";
 import { flavorOf } from "./catalog.ts";
@@ -19,6 +12,9 @@ export interface DesignFacts extends ServerFacts {
 /** InnoDB's limit on an index, in characters of utf8mb4. */
 const INDEX_CHARACTERS = 768;
 const ROW_CHARACTERS = 15_000;
+/** A row must fit half a page. Only a column of more than 255 bytes can move out, and it leaves a pointer. */
+const [PAGE_BYTES, LONGEST_IN_PAGE, OFF_PAGE_BYTES] = [7000, 255, 41];
+const LOB_PREFIX = 191;
 const NAME_LIMIT = words(
   "MySQL allows 64 characters, no emoji, and no space at the end",
   "MySQL 最多允许 64 个字符，不能含表情符号，也不能以空格结尾",
@@ -29,18 +25,45 @@ export function exactCollation({ collations }: Pick<DesignFacts, "collations">):
   return ["utf8mb4_0900_bin", "utf8mb4_nopad_bin"].find((name) => collations.has(name)) ?? "utf8mb4_bin";
 }
 
-function isUnbounded(column: Column): boolean {
-  return /text|blob|json/.test(declaredType(column)) || (textLength(column.type) ?? 0) > 64;
+/** What a column takes of an index or a row. No number or time takes more than 8. */
+function charactersOf(declared: string): number {
+  const [, unit, length] = /^var(char|binary)\((\d+)/.exec(declared) ?? [];
+  if (unit) return Math.ceil(Number(length) / (unit === "char" ? 1 : 4));
+  return /^(\w*text|\w*blob|json)/.test(declared) ? Infinity : 8;
 }
 
-/** Shares an index's size among those of its columns that could exceed it. */
-function longestIn(index: Index, table: TableSchema): number {
-  const columns = index.parts.map((part) => columnNamed(table, part.column));
-  const unbounded = columns.filter(isUnbounded);
-  const fixed = columns
-    .filter((it) => !isUnbounded(it))
-    .reduce((sum, { type }) => sum + (type.kind === "interval" ? 100 : (textLength(type) ?? 16)), 0);
-  return Math.floor((INDEX_CHARACTERS - fixed) / Math.max(unbounded.length, 1));
+/** The most that one column may take of an index: the short ones stay whole, and the others share what is left. */
+function shareOf(declared: readonly string[]): number {
+  let left = INDEX_CHARACTERS;
+  const needs = declared.map(charactersOf).sort((a, b) => a - b);
+  for (const [at, need] of needs.entries()) {
+    const share = Math.floor(left / (needs.length - at));
+    if (need > share) return share;
+    left -= need;
+  }
+  return INDEX_CHARACTERS;
+}
+
+/** What a row has left, of MySQL's limit and of InnoDB's. */
+interface RowRoom {
+  characters: number;
+  pageBytes: number;
+}
+
+/** The type for a column whose own is not to be had. Once the row is full, text goes into LOBs. */
+function substituteType(column: Column, wanted: TableSchema, room: RowRoom): string {
+  const shares = wanted.indexes
+    .filter((it) => it.unique && !it.special && it.parts.some((part) => part.column === column.name))
+    .map(({ parts }) => shareOf(parts.map((part) => declaredType(columnNamed(wanted, part.column)))));
+  const share = Math.min(...shares);
+  const declared = declaredType(column, charactersOf(declaredType(column)) > share ? share : undefined);
+  if (!declared.startsWith("var")) return declared;
+  const characters = charactersOf(declared);
+  const pageBytes = 4 * characters > LONGEST_IN_PAGE ? 0 : Math.max(4 * characters + 1 - OFF_PAGE_BYTES, 0);
+  if (shares.length === 0 && (characters > room.characters || pageBytes > Math.max(room.pageBytes, 0))) return "text";
+  room.characters -= characters;
+  room.pageBytes -= pageBytes;
+  return declared;
 }
 
 /** Whether this server has the source's own type. */
@@ -53,21 +76,12 @@ function keepsType({ declared, type, native }: Column, wanted: TableSchema, fact
   return facts.mariadb || (type.kind !== "uuid" && type.kind !== "other");
 }
 
-function designColumn(column: Column, wanted: TableSchema, facts: DesignFacts, row: { characters: number }): Column {
+function designColumn(column: Column, wanted: TableSchema, facts: DesignFacts, room: RowRoom): Column {
   const { name, nullable, native = {} } = column;
-  let declared = column.declared.replace("geomcollection", "geometrycollection");
   const kept = keepsType(column, wanted, facts);
-  if (!kept) {
-    const uniques = wanted.indexes.filter(
-      (it) => it.unique && !it.special && it.parts.some((part) => part.column === name),
-    );
-    const limit =
-      uniques.length && isUnbounded(column) ? Math.min(...uniques.map((index) => longestIn(index, wanted))) : undefined;
-    declared = declaredType(column, limit);
-    const length = Number(/^varchar\((\d+)/.exec(declared)?.[1] ?? 0);
-    if (uniques.length === 0 && length > 0 && row.characters + length > ROW_CHARACTERS) declared = "text";
-    else row.characters += length;
-  }
+  let declared = kept
+    ? column.declared.replace("geomcollection", "geometrycollection")
+    : substituteType(column, wanted, room);
   if (declared === "json" && facts.mariadb) declared = "longtext";
   const textual = /^(\w*char|\w*text|enum|set)\b/.test(declared);
   const own = kept && native.collation !== undefined && facts.collations.has(native.collation);
@@ -100,12 +114,17 @@ function indexSql(index: Index, wanted: TableSchema, table: TableSchema, facts: 
   }
   const columns = index.parts.map((part) => columnNamed(table, part.column));
   if (columns.length > 16 || columns.some(({ type }) => type.kind === "json")) return undefined;
-  const longest = Math.min(longestIn(index, wanted), 191);
+  const share = shareOf(columns.map(({ declared }) => declared));
+  const wholeLob = index.parts.some(
+    ({ prefix }, at) => !prefix && charactersOf(columns[at]?.declared ?? "") === Infinity,
+  );
+  // Only MariaDB keeps a whole LOB unique. A prefix in its place would reject rows that differ later on.
+  if (index.unique && wholeLob && !facts.mariadb) return undefined;
   const parts = index.parts.map(({ prefix, descending }, at) => {
-    const { name, declared, type } = columns[at] as Column;
-    const tooLong =
-      /^\w*(text|blob)/.test(declared) || (!fromMysql && !index.unique && (textLength(type) ?? 0) > longest);
-    const length = prefix ?? (tooLong ? longest : undefined);
+    const { name, declared } = columns[at] as Column;
+    const characters = charactersOf(declared);
+    const tooLong = !index.unique && (characters === Infinity || (!fromMysql && characters > share));
+    const length = prefix ?? (tooLong ? Math.min(share, LOB_PREFIX) : undefined);
     return `${quote(name)}${length ? `(${length})` : ""}${descending ? " DESC" : ""}`;
   });
   return `${index.primary ? "PRIMARY KEY" : `${index.unique ? "UNIQUE " : ""}KEY ${quote(index.name)}`} (${parts.join(", ")})`;
@@ -115,11 +134,11 @@ export function designTable(wanted: TableSchema, facts: DesignFacts): TableDesig
   for (const name of [wanted.ref.name, ...wanted.columns.map((column) => column.name)]) {
     if (name.length > 64 || / $|[\u{10000}-\u{10ffff}]/u.test(name)) throw nameUnfit(name, NAME_LIMIT);
   }
-  const row = { characters: 0 };
+  const room = { characters: ROW_CHARACTERS, pageBytes: PAGE_BYTES - OFF_PAGE_BYTES * wanted.columns.length };
   const table = {
     ...wanted,
     connector: "mysql",
-    columns: wanted.columns.map((column) => designColumn(column, wanted, facts, row)),
+    columns: wanted.columns.map((column) => designColumn(column, wanted, facts, room)),
   };
   const indexes = wanted.indexes.map((index) => ({ name: index.name, sql: indexSql(index, wanted, table, facts) }));
   const lines = [...table.columns.map(columnSql), ...indexes.flatMap(({ sql }) => sql ?? [])];
