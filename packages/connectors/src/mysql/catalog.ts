@@ -60,7 +60,8 @@ async function columnsOf(session: MysqlSession, facts: ServerFacts, ref: TableRe
       // The catalogue calls some columns of a view NOT NULL that are not.
       nullable: view || nullable === "YES",
       native: { flavor: flavorOf(facts), ...(charset && collation && { charset, collation }), ...(srid && { srid }) },
-      mayBeUndecodable: mayBeUndecodable(type, charset ?? undefined),
+      // A view passes an instant on as a time in the session's zone, so a repeated hour is lost in the server.
+      mayBeUndecodable: mayBeUndecodable(type, charset ?? undefined) || (view && type.kind === "instant"),
       generated: /(VIRTUAL|STORED) GENERATED/.test(extra ?? ""),
       hasDefault: hasDefault === "1" || /auto_increment/.test(extra ?? ""),
     };

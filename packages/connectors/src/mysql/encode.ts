@@ -1,4 +1,5 @@
 import { type Column, holdsBytes, type RowBatch } from "@driftless/engine";
+import type { DirtyReason } from "@driftless/spec";
 import { exactNumberArguments, InexactNumber } from "./json-literal.ts";
 import { HEADROOM } from "./wire.ts";
 
@@ -38,9 +39,11 @@ function copyQuoted(data: Buffer, start: number, end: number, out: Buffer, from:
 /** A value that MySQL would change, found while encoding it. */
 export class Unwritable extends Error {
   readonly column: string;
+  readonly reason: DirtyReason;
 
-  constructor(column: string, message: string) {
+  constructor(column: string, reason: DirtyReason, message: string) {
     super(message);
+    this.reason = reason;
     this.column = column;
   }
 }
@@ -49,7 +52,9 @@ function jsonRepairs(data: Buffer, start: number, end: number, column: Column): 
   try {
     return exactNumberArguments(data.toString("utf8", start, end));
   } catch (error) {
-    throw error instanceof InexactNumber ? new Unwritable(column.name, error.message) : error;
+    if (error instanceof RangeError)
+      throw new Unwritable(column.name, "not-convertible", "The JSON is nested too deeply");
+    throw error instanceof InexactNumber ? new Unwritable(column.name, "out-of-range", error.message) : error;
   }
 }
 

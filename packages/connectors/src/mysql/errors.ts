@@ -1,4 +1,4 @@
-import type { Load, Rejection } from "@driftless/engine";
+import { type Column, cellBytes, type Load, type LogicalType, type Rejection, type RowBatch } from "@driftless/engine";
 import type { DirtyReason } from "@driftless/spec";
 import type { FaultKind } from "../sql/faults.ts";
 
@@ -38,35 +38,63 @@ export function faultKindOf({ errno }: Condition): FaultKind {
 /** Raised on purpose by an upsert that met another row than the one with its key. */
 export const WRONG_ROW_ERRNO = 1242;
 
+export const DATA_TRUNCATED = 1265;
+const INCORRECT_VALUE = 1292;
+
 const DIRTY_REASONS: Record<DirtyReason, number[]> = {
   "too-long": [1118, 1406],
-  "out-of-range": [1264, 1690],
+  "out-of-range": [1264, 1690, 3616, 3617, 3732],
   "not-convertible": [
-    1265, 1267, 1270, 1271, 1292, 1300, 1366, 1367, 1411, 1416, 1525, 3037, 3140, 3141, 3157, 3643, 3854, 3988, 4078,
-    4079,
+    1265, 1267, 1270, 1271, 1292, 1300, 1366, 1367, 1411, 1416, 1525, 3037, 3140, 3141, 3157, 3548, 3643, 3854, 3988,
+    4078, 4079,
   ],
   "key-conflict": [1062, 1586, WRONG_ROW_ERRNO],
   "null-not-allowed": [1048, 1263],
   constraint: [1216, 1217, 1451, 1452, 1526, 1644, 3819, 4025],
 };
 
-function columnAtFault({ message }: Condition, { table, columns }: Load): string | undefined {
+/** These name no column, only a kind of value. */
+const KINDS_AT_FAULT: Partial<Record<LogicalType["kind"], number[]>> = {
+  geometry: [1416, 3037, 3548, 3616, 3617, 3732],
+  json: [3141, 3157],
+};
+
+function onlyColumnOfKind(errno: number, { columns }: Load, batch: RowBatch): Column | undefined {
+  const kind = lookUp(KINDS_AT_FAULT, errno);
+  const suspects = columns.filter(({ type }, index) => type.kind === kind && cellBytes(batch, 0, index) !== null);
+  return suspects.length === 1 ? suspects[0] : undefined;
+}
+
+function namedColumn({ message }: Condition, { table, columns }: Load): Column | undefined {
   const index = table.indexes.find(({ name }) => message.endsWith(`.${name}'`) || message.endsWith(`key '${name}'`));
-  if (message.startsWith("Duplicate entry")) return index?.parts.length === 1 ? index.parts[0]?.column : undefined;
+  if (message.startsWith("Duplicate entry"))
+    return columns.find(({ name }) => index?.parts.length === 1 && index.parts[0]?.column === name);
   const spellings = (name: string): string[] => [
     `olumn '${name}'`,
     `.\`${name}\` at row`,
     `.${name}'.`,
     `KEY (\`${name}\`)`,
   ];
-  return columns.find(({ name }) => spellings(name).some((spelling) => message.includes(spelling)))?.name;
+  return columns.find(({ name }) => spellings(name).some((spelling) => message.includes(spelling)));
+}
+
+/** Some errors mean more in some types. Only well-formed times are sent, so an incorrect one is outside the range. */
+function reasonIn(column: Column | undefined, errno: number): DirtyReason | undefined {
+  const kind = column?.type.kind;
+  if (errno === DATA_TRUNCATED && kind === "text") return "too-long";
+  return errno === INCORRECT_VALUE && (kind === "instant" || kind === "duration") ? "out-of-range" : undefined;
 }
 
 /** Undefined when it is no row's fault. */
-export function rejectionOf(condition: Condition, load: Load): Rejection | undefined {
+export function rejectionOf(condition: Condition, load: Load, batch: RowBatch): Rejection | undefined {
   const reason = lookUp(DIRTY_REASONS, condition.errno);
   if (!reason) return undefined;
   if (condition.errno === WRONG_ROW_ERRNO)
     return { reason, message: "A row with another key already holds one of this row's unique values" };
-  return { reason, column: columnAtFault(condition, load), message: condition.message.replace(/ at row \d+$/, "") };
+  const column = namedColumn(condition, load) ?? onlyColumnOfKind(condition.errno, load, batch);
+  return {
+    reason: reasonIn(column, condition.errno) ?? reason,
+    column: column?.name,
+    message: condition.message.replace(/ at row \d+$/, ""),
+  };
 }

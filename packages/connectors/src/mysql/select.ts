@@ -9,21 +9,31 @@ function epochSeconds(name: string): string {
   return `IFNULL(UNIX_TIMESTAMP(${name}), 0)`;
 }
 
+/** Whether the session's zone shows this instant's time twice, because its clocks went back within a day of it. */
+function isRepeated(name: string): string {
+  const shifted = (by: string): string => `FROM_UNIXTIME(UNIX_TIMESTAMP(${name}) ${by})`;
+  const setBack = `(172800 - TIMESTAMPDIFF(SECOND, ${shifted("- 86400")}, ${shifted("+ 86400")}))`;
+  return `${setBack} > 0 AND ${shifted("")} IN (${shifted(`+ ${setBack}`)}, ${shifted(`- ${setBack}`)})`;
+}
+
 function value({ name: bare, type, declared, native, mayBeUndecodable }: Column, inUtc: boolean): string {
   const name = quote(bare);
-  if (mayBeUndecodable) {
+  if (mayBeUndecodable && type.kind === "text") {
     const unicode = `CONVERT(${name} USING utf8mb4)`;
-    const lossy = `LOCATE(x'3F', CAST(${unicode} AS BINARY)) AND CAST(CONVERT(${unicode} USING ${native?.charset}) AS BINARY) <> CAST(${name} AS BINARY)`;
+    // The server puts a question mark, or U+FFFD, for bytes that it cannot decode.
+    const marked = ["3F", "EFBFBD"].map((mark) => `LOCATE(x'${mark}', CAST(${unicode} AS BINARY))`).join(" OR ");
+    const lossy = `(${marked}) AND CAST(CONVERT(${unicode} USING ${native?.charset}) AS BINARY) <> CAST(${name} AS BINARY)`;
     // A result above max_allowed_packet becomes NULL, which must not pass for the value.
     return `IF(${name} IS NULL, NULL, IFNULL(IF(${lossy}, CONCAT(x'FF', CAST(${name} AS BINARY)), CAST(${unicode} AS BINARY)), x'FF'))`;
   }
-  // The server prints a FLOAT to six digits, and a double in full.
-  if (type.kind === "float") return `${name} + 0e0`;
+  // The server prints a FLOAT to six digits, and a double in full. Adding zero would lose the sign of -0.
+  if (type.kind === "float") return `${name} * 1e0`;
   if (type.kind === "year" || (declared.endsWith("zerofill") && type.kind !== "enum")) return `${name} + 0`;
   if (type.kind === "bit") return `LPAD(BIN(${name} + 0), ${type.length}, '0')`;
   if (type.kind !== "instant" || inUtc) return name;
   const reading = `CAST('1970-01-01' AS DATETIME) + INTERVAL UNIX_TIMESTAMP(${name}) SECOND`;
-  return `IF(${name} IS NULL, NULL, IF(${epochSeconds(name)} = 0, ${ZERO_INSTANT}, ${reading}))`;
+  const stored = `IF(${name} IS NULL, NULL, IF(${epochSeconds(name)} = 0, ${ZERO_INSTANT}, ${reading}))`;
+  return mayBeUndecodable ? `IF(${isRepeated(name)}, CONCAT(x'FF', ${name}), ${stored})` : stored;
 }
 
 /** The stored value, in the form that the index orders: bytes for text, the position for a label. */
@@ -82,7 +92,10 @@ function compare({ name: bare, type, native }: Column, operator: Operator, text:
 }
 
 export function totalsSql(summed: readonly Column[]): string {
-  return ["COUNT(*)", ...summed.map(({ name }) => `IFNULL(SUM(${quote(name)}), 0)`)].join(", ");
+  // A view's quotient keeps more places than it shows, and SUM would add those too.
+  const shown = ({ name, type }: Column): string =>
+    type.kind === "decimal" ? `ROUND(${quote(name)}, ${type.scale ?? 0})` : quote(name);
+  return ["COUNT(*)", ...summed.map((column) => `IFNULL(SUM(${shown(column)}), 0)`)].join(", ");
 }
 
 export function selectionSql({ name }: TableRef, inUtc: boolean): SelectionSql {

@@ -10,7 +10,7 @@ import {
 } from "@driftless/engine";
 import { firstRow } from "../sql/session.ts";
 import { encodeTuples, Unwritable } from "./encode.ts";
-import { conditionOf, rejectionOf } from "./errors.ts";
+import { conditionOf, DATA_TRUNCATED, rejectionOf } from "./errors.ts";
 import { totalsSql } from "./select.ts";
 import { type MysqlSession, quote, type ServerFacts } from "./session.ts";
 
@@ -20,7 +20,6 @@ export interface WriterFacts extends ServerFacts {
 
 /** Deprecations, and "unsafe for statement-based logging": they say nothing about values. */
 const HARMLESS_WARNINGS = [1287, 1592, 1681];
-const DATA_TRUNCATED = 1265;
 
 /**
  * ON DUPLICATE KEY fires for any unique index, under the target's collation, and would then overwrite
@@ -73,6 +72,7 @@ function enumErrorValues({ columns, sourceColumns }: Load, batch: RowBatch): num
 async function unexpectedWarning(
   session: MysqlSession,
   load: Load,
+  batch: RowBatch,
   raised: number,
   expected: number,
 ): Promise<Rejection | undefined> {
@@ -85,7 +85,7 @@ async function unexpectedWarning(
   if (raised - (shown.length - telling.length) <= expected) return undefined;
   const worst = telling.find(({ errno }) => errno !== DATA_TRUNCATED) ??
     telling[0] ?? { errno: 0, message: "The server warned about the row" };
-  return rejectionOf(worst, load) ?? { reason: "not-convertible", message: worst.message };
+  return rejectionOf(worst, load, batch) ?? { reason: "not-convertible", message: worst.message };
 }
 
 /** Into variables, so that the statement returns no rows and its keys can go as bytes. */
@@ -122,7 +122,7 @@ export function mysqlWriter(session: MysqlSession, facts: WriterFacts, load: Loa
     }
     const replaced = upsert && summed ? await totalsOfReplaced(session, load, batch, summed) : undefined;
     const { affectedRows, warningStatus } = await session.send(statement);
-    const rejected = await unexpectedWarning(session, load, warningStatus, expected);
+    const rejected = await unexpectedWarning(session, load, batch, warningStatus, expected);
     return rejected ? { rejected } : { written: upsert ? batch.rows : affectedRows, replaced };
   }
 
@@ -130,9 +130,9 @@ export function mysqlWriter(session: MysqlSession, facts: WriterFacts, load: Loa
     await session.query("SAVEPOINT batch");
     const result = await insert(batch).catch((error: unknown): WriteResult => {
       if (error instanceof Unwritable)
-        return { rejected: { reason: "out-of-range", column: error.column, message: error.message } };
+        return { rejected: { reason: error.reason, column: error.column, message: error.message } };
       const condition = conditionOf(error);
-      const rejected = condition && rejectionOf(condition, load);
+      const rejected = condition && rejectionOf(condition, load, batch);
       if (!rejected) throw session.explain(error);
       return { rejected };
     });
