@@ -41,20 +41,25 @@ async function columnsOf(session: PostgresSession, oid: string): Promise<Column[
        UNION ALL SELECT b.attnum, t.typbasetype, t.typtypmod FROM base b JOIN pg_type t ON t.oid = b.type WHERE t.typtype = 'd')
      SELECT a.attname, format_type(b.type, b.modifier), a.attnotnull, a.atthasdef OR a.attidentity <> '', a.attgenerated <> '',
        e.typnamespace = 'pg_catalog'::regnamespace, e.typname,
-       CASE WHEN e.typtype = 'e' THEN (SELECT coalesce(json_agg(enumlabel ORDER BY enumsortorder), '[]') FROM pg_enum WHERE enumtypid = e.oid) END
+       CASE WHEN e.typtype = 'e' THEN (SELECT coalesce(json_agg(enumlabel ORDER BY enumsortorder), '[]') FROM pg_enum WHERE enumtypid = e.oid) END,
+       t.typtype = 'c' OR (t.typtype = 'e' AND t.oid <> a.atttypid)
      FROM base b JOIN pg_type t ON t.oid = b.type AND t.typtype <> 'd'
        JOIN pg_type e ON e.oid = CASE WHEN t.typcategory = 'A' AND t.typelem <> 0 THEN t.typelem ELSE t.oid END
        JOIN pg_attribute a ON a.attrelid = ${oid} AND a.attnum = b.attnum
      ORDER BY a.attnum`,
   );
-  return rows.map(([name, declared, notNull, hasDefault, generated, builtIn, typeName, labels]) => ({
+  return rows.map(([name, declared, notNull, hasDefault, generated, builtIn, typeName, labels, needsCast]) => ({
     name: name as string,
     declared: declared as string,
     type: logicalType(declared as string, labels ? (JSON.parse(labels) as string[]) : undefined),
     nullable: notNull === "f",
     hasDefault: hasDefault === "t",
     generated: generated === "t",
-    native: builtIn === "t" ? undefined : { userType: typeName as string },
+    // The server finds no operator for a bare literal and a composite, or a domain over an enum.
+    native:
+      builtIn === "t"
+        ? undefined
+        : { userType: typeName as string, ...(needsCast === "t" && { comparesByCast: "yes" }) },
   }));
 }
 

@@ -1,3 +1,4 @@
+import { isUtf8 } from "node:buffer";
 import { cellBytes, holdsBytes, type Load, type Rejection, type RowBatch } from "@driftless/engine";
 import type { DirtyReason } from "@driftless/spec";
 import type { DatabaseError } from "pg";
@@ -50,9 +51,12 @@ function columnAtFault(error: DatabaseError, { columns }: Load, batch: RowBatch)
   const named = columns
     .filter(({ name }) => context.endsWith(` ${name}: `) || inKey(name))
     .sort((a, b) => b.name.length - a.name.length)[0];
-  // The encoding is checked before a line is split, so a NUL comes with no column.
-  const withNul = columns.find(({ type }, index) => !holdsBytes(type) && cellBytes(batch, 0, index)?.includes(0));
-  return error.column ?? (named ?? (error.code === "22021" ? withNul : undefined))?.name;
+  // The encoding is checked before a line is split, so a NUL or a lone surrogate comes with no column.
+  const notText = columns.find(({ type }, index) => {
+    const bytes = holdsBytes(type) ? null : cellBytes(batch, 0, index);
+    return bytes !== null && (bytes.includes(0) || !isUtf8(bytes));
+  });
+  return error.column ?? (named ?? (error.code === "22021" ? notText : undefined))?.name;
 }
 
 /** Undefined when it is no row's fault. */

@@ -2,13 +2,27 @@ import type { Column } from "@driftless/engine";
 import type { SelectionSql } from "../sql/source.ts";
 import { literal, quote } from "./session.ts";
 
+const HOLDS_INSTANTS = /^(timestamp(\(\d\))? with time zone\[\]|tstz(multi)?range)$/;
+
+/** An array or a range prints its instants in quotes and in the session's zone, which a filter or a view sets. */
+function withInstantsInUtc(name: string): string {
+  const inUtc = `regexp_replace((piece::timestamptz AT TIME ZONE 'UTC')::text, '( BC)?$', ${literal("+00\\1")})`;
+  return `(SELECT string_agg(CASE WHEN place % 2 = 0 THEN ${inUtc} ELSE piece END, '"' ORDER BY place)
+    FROM unnest(string_to_array(${name}::text, '"')) WITH ORDINALITY pieces (piece, place))`;
+}
+
 function value({ name: bare, type, declared }: Column): string {
   const name = quote(bare);
   if (type.kind === "binary") return `${name}::bytea`;
   if (type.kind === "boolean") return `${name}::int::text`;
   if (type.kind === "float") return `${name}::float8::text`;
   if (type.kind === "instant") return `(${name} AT TIME ZONE 'UTC')::text`;
+  if (HOLDS_INSTANTS.test(declared)) return withInstantsInUtc(name);
   return declared === "money" ? `${name}::numeric::text` : `${name}::text`;
+}
+
+function comparable(sql: string, { declared, native }: Column): string {
+  return native?.comparesByCast ? `${sql}::${declared}` : sql;
 }
 
 export function totalsSql(summed: readonly Column[]): string {
@@ -27,8 +41,11 @@ export function selectionSql(table: string): SelectionSql {
     bound: ({ name }) => `${quote(name)}::text`,
     // Qualified, or ORDER BY would mean the output column of that name, which is text.
     order: ({ name }) => `${table.replace(/^ONLY /, "")}.${quote(name)}`,
-    keyIs: (operator, key, bound) =>
-      `(${key.map(({ name }) => quote(name)).join(", ")}) ${operator} (${bound.map(literal).join(", ")})`,
+    keyIs: (operator, key, bound) => {
+      const columns = key.map((column) => comparable(quote(column.name), column));
+      const values = key.map((column, at) => comparable(literal(bound[at] ?? ""), column));
+      return `(${columns.join(", ")}) ${operator} (${values.join(", ")})`;
+    },
     totals: totalsSql,
   };
 }
