@@ -1,10 +1,10 @@
-import { existsSync } from "node:fs";
-import { chown, mkdir, open, readFile, rename, rm, writeFile } from "node:fs/promises";
+import { existsSync, readFileSync } from "node:fs";
+import { chown, mkdir, open, rename, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { type Account, unprivilegedAccount } from "./account.ts";
 import { type CommandOptions, runCommand } from "./command.ts";
 import { LOOPBACK } from "./network.ts";
-import { postgresProgram } from "./programs/catalog.ts";
+import { postgresProgram, type Wanted } from "./programs/catalog.ts";
 import { locateProgram, type Program } from "./programs/locate.ts";
 import { launchServer, type Server, type ServerOptions } from "./server.ts";
 import type { TlsIdentity } from "./tls.ts";
@@ -24,10 +24,18 @@ interface Home {
 
 const USER = "postgres";
 
+function majorOf(folder: string): string | undefined {
+  const versionFile = join(folder, "data", "PG_VERSION");
+  return existsSync(versionFile) ? readFileSync(versionFile, "utf8").trim() : undefined;
+}
+
+export function postgresProgramFor(folder: string): Wanted {
+  return postgresProgram(majorOf(folder));
+}
+
 export async function startPostgresServer(options: PostgresOptions): Promise<Server> {
   const { folder, password, tls } = options;
-  const versionFile = join(folder, "data", "PG_VERSION");
-  const major = existsSync(versionFile) ? (await readFile(versionFile, "utf8")).trim() : undefined;
+  const major = majorOf(folder);
   const program = await locateProgram(postgresProgram(major), options.report);
   const account = unprivilegedAccount();
   await mkdir(folder, { recursive: true, mode: 0o700 });

@@ -1,5 +1,14 @@
 import { join } from "node:path";
-import { type Server, type ServerOptions, startPostgresServer, startRedisServer } from "@driftless/servers";
+import {
+  postgresProgramFor,
+  redisProgram,
+  requirePrograms,
+  type Server,
+  type ServerOptions,
+  startPostgresServer,
+  startRedisServer,
+  type Wanted,
+} from "@driftless/servers";
 import type { DataFolder } from "./data-folder.ts";
 import type { Lifetime } from "./lifetime.ts";
 import { report } from "./terminal.ts";
@@ -11,11 +20,24 @@ export interface OwnServer {
   /** Names its folder and its password's file. */
   name: string;
   label: string;
+  program(folder: string): Wanted;
   start(options: ServerOptions): Promise<Server>;
 }
 
-const POSTGRES: OwnServer = { name: "postgres", label: "PostgreSQL", start: startPostgresServer };
-const REDIS: OwnServer = { name: "redis", label: "Redis", start: startRedisServer };
+const POSTGRES: OwnServer = {
+  name: "postgres",
+  label: "PostgreSQL",
+  program: postgresProgramFor,
+  start: startPostgresServer,
+};
+const REDIS: OwnServer = { name: "redis", label: "Redis", program: () => redisProgram, start: startRedisServer };
+
+/** Asked before any server starts, so that a user need not find the missing programs one start at a time. */
+export function checkPrograms(folder: DataFolder, others: OwnServer[]): Promise<void> {
+  const { DATABASE_URL, REDIS_URL } = process.env;
+  const servers = [...(DATABASE_URL ? [] : [POSTGRES]), ...(REDIS_URL ? [] : [REDIS]), ...others];
+  return requirePrograms(servers.map(({ name, program }) => program(join(folder.path, name))));
+}
 
 /** Takes each from the environment, or else provides it from the data folder. */
 export async function provideBacking(folder: DataFolder, lifetime: Lifetime): Promise<Backing> {

@@ -2,7 +2,7 @@ import { LOOPBACK } from "@driftless/servers";
 import { checkAddress } from "./address.ts";
 import type { SignIn } from "./administrator.ts";
 import { checkWebIsBuilt, startWeb, startWorker, waitUntilHealthy } from "./apps.ts";
-import { provideBacking } from "./backing-services.ts";
+import { checkPrograms, type OwnServer, provideBacking } from "./backing-services.ts";
 import { prepareControlPlane } from "./control-plane.ts";
 import { type DataFolder, openDataFolder } from "./data-folder.ts";
 import type { Lifetime } from "./lifetime.ts";
@@ -24,14 +24,19 @@ export interface Product {
   folder: DataFolder;
 }
 
-/** Resolves once the API answers. */
-export async function startProduct(options: ServeOptions, lifetime: Lifetime): Promise<Product> {
+/** Resolves once the API answers. `laterServers` are those that the caller will start beside it. */
+export async function startProduct(
+  options: ServeOptions,
+  lifetime: Lifetime,
+  laterServers: OwnServer[] = [],
+): Promise<Product> {
   const { port = 3000, host = LOOPBACK, dataDir = ".driftless/server", resetPassword = false } = options;
   checkWebIsBuilt();
   const address = await checkAddress(host, port);
   const folder = await openDataFolder(dataDir);
   lifetime.defer(folder.release);
 
+  await checkPrograms(folder, laterServers);
   const backing = await provideBacking(folder, lifetime);
   const signIn = await prepareControlPlane(backing, folder, resetPassword);
 

@@ -14,6 +14,8 @@ export interface Wanted {
   debian?: string[];
   /** What to tell a user to install instead. */
   systemPackages: string[];
+  /** Under root it is run by another account. */
+  refusesRoot?: boolean;
 }
 
 /** A data folder can be opened only by the `major` version that made it. */
@@ -25,6 +27,7 @@ export function postgresProgram(major?: string): Wanted {
     version: new RegExp(`\\(PostgreSQL\\) ${major ?? "(1[4-9]|[2-9]\\d)"}\\b`),
     conda: [`postgresql=${major ?? 18}`],
     systemPackages: [major ? `postgresql-${major}` : "postgresql"],
+    refusesRoot: true,
   };
 }
 

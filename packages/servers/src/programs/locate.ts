@@ -1,13 +1,13 @@
 import { existsSync } from "node:fs";
 import { realpath } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import { words } from "@driftless/spec";
+import { unprivilegedAccount } from "../account.ts";
 import { runCommand } from "../command.ts";
-import { setupError } from "../errors.ts";
 import { cached, cacheFolder, isCached } from "./cache.ts";
 import type { Wanted } from "./catalog.ts";
 import { unpackDebianPackages, unpackedLibraryPath } from "./debian.ts";
 import { findExecutables, serverFolders } from "./installed.ts";
+import { programOutOfReach, programsMissing } from "./missing.ts";
 
 export interface Program {
   path: string;
@@ -22,29 +22,44 @@ export interface Program {
 
 type Report = (message: string) => void;
 
+const PROGRESS_MS = 15_000;
+
+/** Names at once all the programs that are neither here nor installable. It installs nothing. */
+export async function requirePrograms(programs: Wanted[]): Promise<void> {
+  const missing: Wanted[] = [];
+  for (const wanted of programs) {
+    if (!isCached(wanted.id) && !installer(wanted) && !(await fromMachine(wanted))) missing.push(wanted);
+  }
+  if (missing.length > 0) throw programsMissing(missing);
+}
+
 /** Takes a server program from our cache, installing it there if it can; else from the machine. */
 export async function locateProgram(wanted: Wanted, report: Report = () => {}): Promise<Program> {
-  let failure = "";
-  try {
-    const ours = await fromCache(wanted, report);
-    if (ours) return ours;
-  } catch (error) {
-    failure = ` (${(error as Error).message})`;
-    report(`Could not install ${wanted.label}${failure}; looking for one on this machine`);
-  }
+  let failure: string | undefined;
+  const ours = await fromCache(wanted, report).catch((error: Error) => {
+    failure = error.message;
+    report(`Could not install ${wanted.label} (${failure}); looking for one on this machine`);
+  });
+  if (!ours) return (await fromMachine(wanted)) ?? Promise.reject(programsMissing([wanted], failure));
+  if (await isRunnable(wanted, ours)) return ours;
+  throw programOutOfReach(wanted, ours.prefix);
+}
+
+async function fromMachine(wanted: Wanted): Promise<Program | undefined> {
   for (const path of findExecutables(wanted.executables, serverFolders())) {
     const program = await inspect(path).catch(() => undefined);
-    if (program && wanted.version.test(program.version)) return program;
+    if (program && wanted.version.test(program.version) && (await isRunnable(wanted, program))) return program;
   }
-  const [orEn, orZh] = wanted.conda && !failure ? ["micromamba, or ", "micromamba，或"] : ["", ""];
-  const { systemPackages } = wanted;
-  throw setupError(
-    "program-missing",
-    words(`${wanted.label} is not installed${failure}.`, `未安装 ${wanted.label}${failure}。`),
-    words(
-      `Install ${orEn}your system's ${systemPackages.join(" or ")}.`,
-      `请安装 ${orZh}系统软件包 ${systemPackages.join(" 或 ")}。`,
-    ),
+  return undefined;
+}
+
+/** Root can run a program in a private folder, such as its home; the account that stands in for root cannot. */
+async function isRunnable({ refusesRoot }: Wanted, { path, env }: Program): Promise<boolean> {
+  const account = refusesRoot && unprivilegedAccount();
+  if (!account) return true;
+  return runCommand(path, ["--version"], { ...account, env, cwd: "/" }).then(
+    () => true,
+    () => false,
   );
 }
 
@@ -53,7 +68,16 @@ async function fromCache(wanted: Wanted, report: Report): Promise<Program | unde
   if (!install && !isCached(wanted.id)) return undefined;
   const folder = await cached(wanted.id, async (target) => {
     report(`Installing ${wanted.label} into ${target} (first time only)`);
-    await install?.(target);
+    const since = Date.now();
+    const progress = setInterval(
+      () => report(`  still installing, ${Math.round((Date.now() - since) / 1000)} s`),
+      PROGRESS_MS,
+    );
+    try {
+      await install?.(target);
+    } finally {
+      clearInterval(progress);
+    }
   });
   const path = ["bin", "usr/sbin"]
     .flatMap((bin) => wanted.executables.map((name) => join(folder, bin, name)))
