@@ -1,7 +1,9 @@
+import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { generatePassword } from "@driftless/servers";
 import type { DirtyRowResource, JobResource, Page } from "@driftless/spec";
 import { descendantsOf, stillAlive, testUsers, waitFor } from "@driftless/testkit";
+import mysql from "mysql2/promise";
 import { expect, onTestFinished, test } from "vitest";
 import { restApi } from "./api.ts";
 
@@ -46,3 +48,23 @@ test.each(testUsers())(
     await waitFor(async () => (await stillAlive(children)).length === 0, "every process to end", { timeoutMs: 2000 });
   },
 );
+
+test("a job that fails after a user changed the shop does not keep the demo from starting", {
+  timeout: 600_000,
+}, async () => {
+  const user = await (testUsers()[0]?.create() ?? Promise.reject(new Error("There is no user to test as.")));
+  onTestFinished(() => user.remove());
+  const command = ["--import", "tsx", "demo/main.ts", "--port", "0", "--data-dir", join(user.home, "demo")];
+  const first = user.node(command);
+  const variables = await readFile((await first.announced())["Sample URLs"] ?? "", "utf8");
+  const shop = await mysql.createConnection({
+    uri: /SHOP_URL='(.*)'/.exec(variables)?.[1],
+    ssl: { rejectUnauthorized: false },
+  });
+  await shop.query("ALTER TABLE customers DROP COLUMN phone").finally(() => shop.destroy());
+  await first.stop();
+
+  const second = user.node(command);
+  expect(await second.announced()).toHaveProperty("Address");
+  expect(second.output()).toMatch(/job customers-to-crm\n {2}failed: .*\n.*phone/);
+});

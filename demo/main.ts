@@ -1,6 +1,7 @@
 import { parseArgs } from "node:util";
 import { generatePassword } from "@driftless/servers";
-import { DriftlessError, isDriftlessError, type Job, type RunBrief } from "@driftless/spec";
+import { isDriftlessError, type Job, type RunBrief } from "@driftless/spec";
+import { problemText } from "../apps/cli/src/problem-text.ts";
 import { PASSWORD_FILE } from "../apps/cli/src/serve/administrator.ts";
 import { type Lifetime, runUntilStopped } from "../apps/cli/src/serve/lifetime.ts";
 import { type ServeOptions, startProduct } from "../apps/cli/src/serve/product.ts";
@@ -8,11 +9,11 @@ import { announce } from "../apps/cli/src/serve/serve.ts";
 import { report } from "../apps/cli/src/serve/terminal.ts";
 import { type Api, restApi, runJob } from "./api.ts";
 import { JOBS, SHOP, WAREHOUSE } from "./jobs.ts";
-import { startSample } from "./sample.ts";
+import { SAMPLE_SERVERS, startSample } from "./sample.ts";
 
 async function startDemo(options: ServeOptions, lifetime: Lifetime): Promise<void> {
   process.env.DRIFTLESS_ADMIN_TOKEN ||= generatePassword(32);
-  const product = await startProduct(options, lifetime);
+  const product = await startProduct(options, lifetime, SAMPLE_SERVERS);
   const { shopUrl, warehouseUrl } = await startSample(product.folder, lifetime);
   const api = restApi(product.localUrl, process.env.DRIFTLESS_ADMIN_TOKEN);
   // Saved at each start, because the ports change.
@@ -35,8 +36,9 @@ async function runAndReport(api: Api, job: Job): Promise<void> {
   };
   report(`Running the job ${job.name}`);
   const run = await runJob(api, job, showProgress);
-  if (run.error) throw new DriftlessError(run.error);
   report(`  ${run.state}: ${count(run.rowsWritten)} rows written, ${count(run.rowsDirty)} dirty`);
+  // The demo goes on: a user's own change to the sample can fail a job, and is undone only while the servers run.
+  if (run.error) report(`  ${run.error.message} ${run.error.hint ?? ""}`);
 }
 
 function readOptions(): ServeOptions {
@@ -62,6 +64,6 @@ try {
   await runUntilStopped((lifetime) => startDemo(options, lifetime));
 } catch (error) {
   if (!isDriftlessError(error)) throw error;
-  report(`${error.message} ${error.problem.hint ?? ""}`);
+  report(problemText(error.problem));
   process.exit(1);
 }

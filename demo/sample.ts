@@ -1,8 +1,14 @@
 import { readFile } from "node:fs/promises";
-import { type Server, startMysqlServer, startPostgresServer } from "@driftless/servers";
+import {
+  mysqlProgram,
+  postgresProgramFor,
+  type Server,
+  startMysqlServer,
+  startPostgresServer,
+} from "@driftless/servers";
 import mysql from "mysql2/promise";
 import pg from "pg";
-import { runOwnServer } from "../apps/cli/src/serve/backing-services.ts";
+import { type OwnServer, runOwnServer } from "../apps/cli/src/serve/backing-services.ts";
 import type { DataFolder } from "../apps/cli/src/serve/data-folder.ts";
 import type { Lifetime } from "../apps/cli/src/serve/lifetime.ts";
 import { report } from "../apps/cli/src/serve/terminal.ts";
@@ -12,8 +18,19 @@ export interface Sample {
   warehouseUrl: string;
 }
 
-const SHOP = { name: "shop", label: "MySQL (the shop)", start: startMysqlServer };
-const WAREHOUSE = { name: "warehouse", label: "PostgreSQL (the warehouse)", start: startPostgresServer };
+const SHOP: OwnServer = {
+  name: "shop",
+  label: "MySQL (the shop)",
+  program: () => mysqlProgram(),
+  start: startMysqlServer,
+};
+const WAREHOUSE: OwnServer = {
+  name: "warehouse",
+  label: "PostgreSQL (the warehouse)",
+  program: postgresProgramFor,
+  start: startPostgresServer,
+};
+export const SAMPLE_SERVERS = [SHOP, WAREHOUSE];
 
 /** Starts the two databases that the jobs move rows between. What a user changed in them stays. */
 export async function startSample(folder: DataFolder, lifetime: Lifetime): Promise<Sample> {
