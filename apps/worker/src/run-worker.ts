@@ -49,6 +49,9 @@ export async function runWorker({ pool = DEFAULT_POOL, signal }: WorkerOptions):
       return task;
     },
   });
+  console.error(`Worker ${worker.name} takes up to ${slots} runs at once from the pool "${pool}".`);
+  if (pool !== DEFAULT_POOL)
+    console.error(`Every run is queued in the pool "${DEFAULT_POOL}". Leave out --pool to take those.`);
   await repeat(CONTROL_LOOP_MS, signal, warn, () => control.tasks.reconcile(pool));
 
   await Promise.all([consumer.close().catch(warn), ...running]);

@@ -76,6 +76,7 @@ test("a worker takes nothing from another pool, and one with the wrong key fails
   const other = await plane.start((await GatedCopy.create("other")).job);
   const rekeyed = plane.startWorker({ DRIFTLESS_SECRET_KEY: "not the key that it was saved under" });
   expect(await plane.runIn(other, "failed")).toMatchObject({ error: { code: "secret-unreadable" } });
+  expect(elsewhere.output()).toMatch(/from the pool "东区: streams".*Leave out --pool/s);
   expect(await plane.logOf(id)).toContain(`:${elsewhere.pid}.`);
   expect(await plane.logOf(other)).toContain(`:${rekeyed.pid}.`);
 });
