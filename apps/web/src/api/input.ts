@@ -13,6 +13,11 @@ import { z } from "zod";
 
 type Issue = z.core.$ZodIssue;
 
+const SEND_AS_IS = words(
+  "Send the job as YAML or JSON. With curl, use --data-binary @FILE.",
+  "请以 YAML 或 JSON 发送任务。使用 curl 时，请用 --data-binary @FILE。",
+);
+
 function malformed(message: Words, hint: Words): DriftlessError {
   return new DriftlessError({ code: "request-malformed", side: "job", message, hint });
 }
@@ -53,7 +58,24 @@ async function readText(request: Request): Promise<string> {
 }
 
 export async function readJob(request: Request): Promise<Job> {
-  return parseJobText(await readText(request));
+  const text = await readText(request);
+  if (text.trim() === "") throw malformed(words("The body is empty.", "请求体为空。"), SEND_AS_IS);
+  try {
+    return parseJobText(text);
+  } catch (error) {
+    if (!isJoinedYaml(text)) throw error;
+    throw malformed(
+      words(
+        "The YAML has lost its line ends, as it does with curl -d @FILE.",
+        "YAML 的换行已丢失，使用 curl -d @FILE 时会这样。",
+      ),
+      SEND_AS_IS,
+    );
+  }
+}
+
+function isJoinedYaml(text: string): boolean {
+  return !/^\s*[{[]|\n/.test(text) && /kind: /.test(text) && /source: /.test(text);
 }
 
 export async function readJson<Value>(request: Request, schema: z.ZodType<Value>): Promise<Value> {
@@ -80,7 +102,7 @@ export function checkName(name: string): string {
   return check(z.object({ name: nameSchema }), { name }).name;
 }
 
-function check<Value>(schema: z.ZodType<Value>, value: object): Value {
+export function check<Value>(schema: z.ZodType<Value>, value: object): Value {
   const result = schema.safeParse(value, { reportInput: true });
   if (result.success) return result.data;
   throw invalidRequest(result.error.issues.map(likeliestBranchFirst), schema);

@@ -32,6 +32,25 @@ test("a job may be YAML, and a fault in it is named by line", async () => {
   expect(await plane.refused("PUT", "/jobs/yaml", { body: "{ name: " })).toMatchObject({ status: 400 });
 });
 
+test.each([
+  ["is empty", ""],
+  ["lost its line ends", "name: joinedkind: batchsource: mysql://u:hunter2@127.0.0.1/atarget: dw"],
+])("a body that %s is answered with the way to send a file", async (cause, body) => {
+  const problem = await plane.refused("PUT", "/jobs/joined", { body });
+  expect(problem).toMatchObject({
+    status: 400,
+    message: expect.stringContaining(cause),
+    hint: expect.stringContaining("--data-binary"),
+  });
+  expect(JSON.stringify(problem)).not.toContain("hunter2");
+});
+
+test("a mistyped ?draft does not put the job online", async () => {
+  const problem = await plane.refused("PUT", "/jobs/typo?drafts=true", { body: someJob("typo") });
+  expect(problem).toMatchObject({ status: 400, field: "drafts", hint: 'Did you mean "draft"?' });
+  expect((await plane.send("GET", "/jobs/typo")).status).toBe(404);
+});
+
 test("conditional requests keep one editor from overwriting another", async () => {
   const body = someJob("shared");
   const createOnly = { body, headers: { "if-none-match": "*" } };

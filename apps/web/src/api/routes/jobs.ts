@@ -2,7 +2,7 @@ import { actorOf, type Control, type Preconditions } from "@driftless/control";
 import { DriftlessError, jobQuerySchema, jobResourceSchema, pageOf, words } from "@driftless/spec";
 import { z } from "zod";
 import { type Api, JOB_BODY, nameParameter, PROBLEMS, reply } from "../describe.ts";
-import { readJob } from "../input.ts";
+import { check, readJob } from "../input.ts";
 
 const putQuery = z.object({ draft: z.enum(["true", "false"]).optional().describe("A draft cannot be run") });
 const conditionalHeaders = z.object({
@@ -79,6 +79,8 @@ export function jobRoutes(api: Api, { jobs }: Control): void {
     },
     async (c) => {
       const { name } = c.req.valid("param");
+      // A mistyped `draft` would put the job online.
+      check(putQuery.strict(), c.req.query());
       const given = await readJob(c.req.raw);
       if (given.name !== name) throw namesDiffer(name, given.name);
       const { job, etag, created } = await jobs.put(given, {
