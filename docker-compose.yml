@@ -60,7 +60,8 @@ services:
   redis:
     image: redis:8
     restart: unless-stopped
-    command: [redis-server, --requirepass, "${REDIS_PASSWORD:?set it in .env}", --maxmemory-policy, noeviction, --save, ""]
+    command:
+      [redis-server, --requirepass, "${REDIS_PASSWORD:?set it in .env}", --maxmemory-policy, noeviction, --save, ""]
     environment:
       REDISCLI_AUTH: ${REDIS_PASSWORD:?set it in .env}
     healthcheck:
