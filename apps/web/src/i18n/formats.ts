@@ -1,12 +1,15 @@
 import type { Locale } from "./locale.ts";
 
 /** Shown where a figure is not known, so that it is never taken for zero. */
-export const UNKNOWN = "—";
+const UNKNOWN: Record<Locale, string> = { en: "unknown", "zh-CN": "未知" };
+
+/** Shown where there is nothing to know, such as the rows of a job that has never run. */
+export const NOT_APPLICABLE = "—";
 
 export interface Formats {
   count(value: number | null | undefined): string;
   compact(value: number | null | undefined): string;
-  percent(fraction: number): string;
+  percent(fraction: number | null): string;
   bytes(value: number | null | undefined): string;
   duration(seconds: number | null | undefined): string;
   clock(instant: string | number): string;
@@ -15,16 +18,16 @@ export interface Formats {
 
 const BYTE_UNITS = ["B", "KiB", "MiB", "GiB", "TiB", "PiB"];
 
-function orUnknown(format: (value: number) => string): (value: number | null | undefined) => string {
-  return (value) => (value === null || value === undefined ? UNKNOWN : format(value));
-}
-
 /** Times are in the browser's zone, which next-intl's formatter would replace by the server's. */
 export function createFormats(locale: Locale): Formats {
   const whole = new Intl.NumberFormat(locale, { maximumFractionDigits: 0 });
   const tenths = new Intl.NumberFormat(locale, { maximumFractionDigits: 1 });
   const clock = new Intl.DateTimeFormat(locale, { timeStyle: "medium", hourCycle: "h23" });
   const dateTime = new Intl.DateTimeFormat(locale, { dateStyle: "medium", timeStyle: "long", hourCycle: "h23" });
+
+  function orUnknown(format: (value: number) => string): (value: number | null | undefined) => string {
+    return (value) => (value === null || value === undefined ? UNKNOWN[locale] : format(value));
+  }
 
   function inUnit(value: number, unit: string): string {
     return value.toLocaleString(locale, { style: "unit", unit, maximumFractionDigits: 1 });
@@ -47,7 +50,7 @@ export function createFormats(locale: Locale): Formats {
   return {
     count: orUnknown(whole.format),
     compact: orUnknown(new Intl.NumberFormat(locale, { notation: "compact", maximumFractionDigits: 1 }).format),
-    percent: new Intl.NumberFormat(locale, { style: "percent", maximumSignificantDigits: 4 }).format,
+    percent: orUnknown(new Intl.NumberFormat(locale, { style: "percent", maximumSignificantDigits: 4 }).format),
     bytes: orUnknown(bytes),
     duration: orUnknown(duration),
     clock: (instant) => clock.format(new Date(instant)),

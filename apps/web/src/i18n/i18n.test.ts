@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
 import en from "./en.json";
-import { createFormats, UNKNOWN } from "./formats.ts";
+import { createFormats } from "./formats.ts";
 import { chooseLocale } from "./locale.ts";
 import zh from "./zh-CN.json";
 
@@ -31,7 +31,8 @@ describe("formats", () => {
   const formats = createFormats("en");
 
   it("never show an unknown figure as zero", () => {
-    expect([formats.count(null), formats.bytes(null), formats.duration(undefined)]).toEqual(Array(3).fill(UNKNOWN));
+    expect([formats.count(null), formats.bytes(null), formats.duration(undefined)]).toEqual(Array(3).fill("unknown"));
+    expect(createFormats("zh-CN").count(null)).toBe("未知");
     expect([formats.count(0), formats.bytes(0)]).toEqual(["0", "0 B"]);
   });
 

@@ -14,10 +14,12 @@ interface DataTableProps<Row> {
   rows: readonly Row[];
   columns: Column<Row>[];
   keyOf: (row: Row) => string;
+  /** For short cells, of which a phone fits three across. */
+  dense?: boolean;
 }
 
 /** On a phone each row becomes a block: the first cell is its title, and the others carry their headers. */
-export function DataTable<Row>({ rows, columns, keyOf }: DataTableProps<Row>): ReactNode {
+export function DataTable<Row>({ rows, columns, keyOf, dense }: DataTableProps<Row>): ReactNode {
   return (
     <div className="relative overflow-x-auto">
       <table className="w-full max-md:block">
@@ -40,14 +42,20 @@ export function DataTable<Row>({ rows, columns, keyOf }: DataTableProps<Row>): R
         </thead>
         <tbody className="divide-y max-md:block">
           {rows.map((row) => (
-            <tr key={keyOf(row)} className="grid-cols-2 gap-x-4 gap-y-2.5 hover:bg-sunken/40 max-md:grid max-md:p-4">
+            <tr
+              key={keyOf(row)}
+              className={clsx(
+                "gap-x-4 gap-y-2.5 hover:bg-sunken/40 max-md:grid max-md:p-4",
+                dense ? "grid-cols-3" : "grid-cols-2",
+              )}
+            >
               {columns.map(({ header, cell, numeric, unlabelled }, index) => (
                 <td
                   key={header}
                   className={clsx(
                     "min-w-0 md:px-3 md:py-3 md:first:pl-5 md:last:pr-5",
                     numeric && "tabular-nums md:text-right",
-                    (index === 0 || unlabelled) && "col-span-2",
+                    (index === 0 || unlabelled) && "col-span-full",
                   )}
                 >
                   {index > 0 && !unlabelled && <div className="mb-0.5 text-xs text-muted md:hidden">{header}</div>}

@@ -1,8 +1,11 @@
+import { toProblem } from "@driftless/spec";
 import type { UseQueryResult } from "@tanstack/react-query";
 import { LoaderCircle } from "lucide-react";
 import { useTranslations } from "next-intl";
 import type { ReactNode } from "react";
-import { ErrorNotice } from "./problem-notice.tsx";
+import { hasStatus } from "@/client/request.ts";
+import { ButtonLink } from "./button.tsx";
+import { ErrorNotice, ProblemNotice } from "./problem-notice.tsx";
 
 interface LoadedProps<Data> {
   query: Pick<UseQueryResult<Data>, "data" | "error"> & { refetch: () => unknown };
@@ -21,6 +24,14 @@ export function Loading({ label }: { label?: string }): ReactNode {
       {label ?? t("loading")}
     </p>
   );
+}
+
+/** For the job or the run that a whole page is about. If that is gone, trying again cannot help. */
+export function LoadedPage<Data>(props: LoadedProps<Data>): ReactNode {
+  const t = useTranslations("shell");
+  const { error } = props.query;
+  if (!hasStatus(error, 404)) return <Loaded {...props} />;
+  return <ProblemNotice problem={toProblem(error)} action={<ButtonLink href="/">{t("toJobs")}</ButtonLink>} />;
 }
 
 /** A query's loading and error states. When a refresh fails, the last data stays, marked as old. */

@@ -19,22 +19,22 @@ export function PageHeader({ title, trail, badge, subtitle, children }: PageHead
         {trail && (
           <nav aria-label={t("trail")} className="flex items-center gap-1 text-muted">
             {trail.map(({ href, label }) => (
-              <span key={href} className="flex min-w-12 items-center gap-1">
+              <span key={href} className="group flex min-w-12 items-center gap-1 last:min-w-8">
                 <Link href={href} className="truncate hover:text-ink hover:underline">
                   {label}
                 </Link>
-                <ChevronRight className="size-3.5" />
+                <ChevronRight className="size-3.5 group-last:hidden" />
               </span>
             ))}
           </nav>
         )}
         <div className="flex flex-wrap items-center gap-x-3 gap-y-1">
-          <h1 className="text-2xl font-semibold tracking-tight wrap-anywhere">{title}</h1>
+          <h1 className="text-xl font-semibold tracking-tight wrap-anywhere sm:text-2xl">{title}</h1>
           {badge}
         </div>
-        {subtitle && <div className="text-muted">{subtitle}</div>}
+        {subtitle && <div className="text-muted wrap-anywhere">{subtitle}</div>}
       </div>
-      {children && <div className="flex flex-wrap gap-2">{children}</div>}
+      {children && <div className="flex flex-wrap gap-2 empty:hidden">{children}</div>}
     </header>
   );
 }

@@ -1,6 +1,6 @@
 import clsx from "clsx";
 import type { ReactNode } from "react";
-import { UNKNOWN } from "@/i18n/formats.ts";
+import { useFormats } from "@/i18n/use-formats.ts";
 
 interface ProgressBarProps {
   label: string;
@@ -10,6 +10,7 @@ interface ProgressBarProps {
 }
 
 export function ProgressBar({ label, fraction, moving }: ProgressBarProps): ReactNode {
+  const formats = useFormats();
   const percent = fraction === null ? undefined : Math.floor(fraction * 100);
   return (
     <div className="flex items-center gap-2.5">
@@ -28,8 +29,8 @@ export function ProgressBar({ label, fraction, moving }: ProgressBarProps): Reac
           style={{ width: `${percent ?? 100}%` }}
         />
       </div>
-      <span className="w-9 text-right text-xs text-muted tabular-nums">
-        {percent === undefined ? UNKNOWN : `${percent}%`}
+      <span className="min-w-9 shrink-0 text-right text-xs text-muted tabular-nums">
+        {formats.percent(percent === undefined ? null : percent / 100)}
       </span>
     </div>
   );

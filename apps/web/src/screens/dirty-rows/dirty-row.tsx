@@ -36,8 +36,8 @@ export function DirtyRowItem({ row }: { row: DirtyRowResource }): ReactNode {
           <div
             key={column}
             className={clsx(
-              "grid grid-cols-[minmax(0,1fr)_minmax(0,2fr)] gap-3 px-3 py-1.5 sm:grid-cols-[11rem_minmax(0,1fr)]",
-              column === row.column && "bg-caution/10",
+              "grid grid-cols-[minmax(0,1fr)_minmax(0,1fr)] gap-3 px-3 py-1.5 sm:grid-cols-[11rem_minmax(0,1fr)]",
+              column === row.column && "bg-caution-tint",
             )}
           >
             <dt

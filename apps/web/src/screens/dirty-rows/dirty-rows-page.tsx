@@ -18,7 +18,7 @@ import {
 import { Button } from "@/ui/button.tsx";
 import { Card } from "@/ui/card.tsx";
 import { Empty } from "@/ui/empty.tsx";
-import { Loaded } from "@/ui/loaded.tsx";
+import { Loaded, LoadedPage } from "@/ui/loaded.tsx";
 import { PageHeader } from "@/ui/page-header.tsx";
 import { countMatching, DirtyGroups, NO_FILTER } from "./dirty-groups.tsx";
 import { DirtyRowItem } from "./dirty-row.tsx";
@@ -32,7 +32,7 @@ const URL_STATE = {
 };
 
 export function DirtyRowsPage({ id }: { id: string }): ReactNode {
-  return <Loaded query={useRun(id)}>{(run) => <DirtyRowsOf run={run} />}</Loaded>;
+  return <LoadedPage query={useRun(id)}>{(run) => <DirtyRowsOf run={run} />}</LoadedPage>;
 }
 
 function DirtyRowsOf({ run }: { run: RunBrief }): ReactNode {

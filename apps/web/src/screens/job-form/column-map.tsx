@@ -3,7 +3,7 @@ import clsx from "clsx";
 import { KeyRound, TriangleAlert } from "lucide-react";
 import { useTranslations } from "next-intl";
 import type { ReactNode } from "react";
-import { UNKNOWN } from "@/i18n/formats.ts";
+import { NOT_APPLICABLE } from "@/i18n/formats.ts";
 import { useWords } from "@/i18n/use-words.ts";
 import { Button } from "@/ui/button.tsx";
 import { columnEntryFor, setColumn } from "./table-rules.ts";
@@ -16,6 +16,15 @@ interface ColumnMapProps {
 }
 
 const ROW = "grid grid-cols-2 items-center gap-x-3 gap-y-1 px-3 sm:grid-cols-4";
+
+function TypeName({ children }: { children: string }): ReactNode {
+  return (
+    <span title={children} className="verbatim line-clamp-3 text-muted">
+      {/* Lets an enum wrap between its labels. */}
+      {children.replaceAll("','", "', '")}
+    </span>
+  );
+}
 
 export function ColumnMap({ rule, sourceColumns, mappings, onChange }: ColumnMapProps): ReactNode {
   const t = useTranslations("mapping");
@@ -37,7 +46,7 @@ export function ColumnMap({ rule, sourceColumns, mappings, onChange }: ColumnMap
           return (
             <li
               key={name}
-              className={clsx(ROW, "border-t py-1.5 max-sm:first:border-t-0", mapping?.caution && "bg-caution/6")}
+              className={clsx(ROW, "border-t py-1.5 max-sm:first:border-t-0", mapping?.caution && "bg-caution-tint")}
             >
               <label className="flex items-center gap-2.5">
                 <input
@@ -50,7 +59,7 @@ export function ColumnMap({ rule, sourceColumns, mappings, onChange }: ColumnMap
                 <span className={clsx("verbatim", !entry && "text-muted line-through")}>{name}</span>
                 {mapping?.key && <KeyRound role="img" aria-label={t("key")} className="size-3.5 text-muted" />}
               </label>
-              <span className="verbatim line-clamp-3 text-muted">{type}</span>
+              <TypeName>{type}</TypeName>
               <input
                 aria-label={t("renameColumn", { name })}
                 className="control h-8 px-2 font-mono"
@@ -61,7 +70,7 @@ export function ColumnMap({ rule, sourceColumns, mappings, onChange }: ColumnMap
                 value={typeof entry === "object" ? (entry.to ?? "") : ""}
                 onChange={(event) => change(name, event.target.value)}
               />
-              <span className="verbatim line-clamp-3 text-muted">{mapping ? mapping.targetType : UNKNOWN}</span>
+              <TypeName>{mapping ? mapping.targetType : NOT_APPLICABLE}</TypeName>
               {mapping?.caution && (
                 <p className="col-span-full flex gap-1.5 pb-0.5 pl-6.5 text-xs text-caution">
                   <TriangleAlert className="mt-px size-3.5" />

@@ -76,7 +76,7 @@ export function RuleEditor({ title, job, rule, example, onChange }: RuleEditorPr
                 rows={1}
                 spellCheck={false}
                 className="control field-sizing-content h-auto min-h-9 py-1.5 font-mono"
-                placeholder="created_at >= '2025-01-01'"
+                placeholder={t("whereExample")}
                 value={rule.where ?? ""}
                 onChange={(event) => onChange({ ...rule, where: event.target.value })}
               />

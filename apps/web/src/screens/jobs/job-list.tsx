@@ -9,7 +9,7 @@ import type { ReactNode } from "react";
 import { useDebounce } from "use-debounce";
 import { jobPath, useJobs } from "@/client/jobs.ts";
 import { runPath } from "@/client/runs.ts";
-import { UNKNOWN } from "@/i18n/formats.ts";
+import { NOT_APPLICABLE } from "@/i18n/formats.ts";
 import { useFormats } from "@/i18n/use-formats.ts";
 import { DirtyCount, StateBadge, VerdictBadge } from "@/screens/run/run-badges.tsx";
 import { runFraction } from "@/screens/run/run-measures.ts";
@@ -88,11 +88,15 @@ function JobTable({ jobs }: { jobs: JobResource[] }): ReactNode {
       cell: ({ lastRun }) =>
         lastRun ? <LastRun run={lastRun} /> : <span className="text-muted">{t("jobs.neverRun")}</span>,
     },
-    { header: t("run.rowsWritten"), numeric: true, cell: ({ lastRun }) => formats.count(lastRun?.rowsWritten) },
+    {
+      header: t("run.rowsWritten"),
+      numeric: true,
+      cell: ({ lastRun }) => (lastRun ? formats.count(lastRun.rowsWritten) : NOT_APPLICABLE),
+    },
     {
       header: t("run.dirtyRows"),
       numeric: true,
-      cell: ({ lastRun }) => (lastRun ? <DirtyCount runId={lastRun.id} count={lastRun.rowsDirty} /> : UNKNOWN),
+      cell: ({ lastRun }) => (lastRun ? <DirtyCount runId={lastRun.id} count={lastRun.rowsDirty} /> : NOT_APPLICABLE),
     },
   ];
   return <DataTable rows={jobs} columns={columns} keyOf={({ name }) => name} />;
@@ -108,7 +112,7 @@ function JobName({ job: { name, state, spec, lastRun } }: { job: JobResource }):
         </Link>
         {state !== "online" && <JobStateBadge state={state} />}
       </p>
-      <p className="text-xs text-muted">{routeOf(spec)}</p>
+      <p className="line-clamp-2 text-xs text-muted">{routeOf(spec)}</p>
       {lastRun?.state === "failed" && lastRun.error && (
         <p className="line-clamp-2 text-xs text-bad">{wordsOf(lastRun.error).message}</p>
       )}
