@@ -59,7 +59,7 @@ export function useRunAction(id: string, action: RunAction): UseMutationResult<u
   const client = useQueryClient();
   return useMutation({
     mutationFn: () => request(`${runPath(id)}/${action}`, { method: "POST" }),
-    onSettled: () => client.invalidateQueries({ queryKey: ["runs", id] }),
+    onSettled: () => Promise.all([["runs", id], ["jobs"]].map((queryKey) => client.invalidateQueries({ queryKey }))),
   });
 }
 

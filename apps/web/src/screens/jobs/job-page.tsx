@@ -7,13 +7,13 @@ import { useRouter } from "next/navigation";
 import { useTranslations } from "next-intl";
 import type { ReactNode } from "react";
 import { jobPath, useDeleteJob, useJob, useStartRun } from "@/client/jobs.ts";
-import { runPath, useRun } from "@/client/runs.ts";
+import { runPath, useRun, useRunAction } from "@/client/runs.ts";
 import { RunFigures } from "@/screens/run/run-figures.tsx";
 import { RunOutcome } from "@/screens/run/run-outcome.tsx";
 import { Ago } from "@/ui/ago.tsx";
 import { Button, ButtonLink } from "@/ui/button.tsx";
 import { Confirm } from "@/ui/dialog.tsx";
-import { Loaded } from "@/ui/loaded.tsx";
+import { LoadedPage } from "@/ui/loaded.tsx";
 import { Notice } from "@/ui/notice.tsx";
 import { PageHeader } from "@/ui/page-header.tsx";
 import { ErrorNotice } from "@/ui/problem-notice.tsx";
@@ -22,7 +22,7 @@ import { JobStateBadge, routeOf } from "./job-labels.tsx";
 import { RunHistory } from "./run-history.tsx";
 
 export function JobPage({ name }: { name: string }): ReactNode {
-  return <Loaded query={useJob(name)}>{(job) => <Job job={job} />}</Loaded>;
+  return <LoadedPage query={useJob(name)}>{(job) => <Job job={job} />}</LoadedPage>;
 }
 
 function Job({ job }: { job: JobResource }): ReactNode {
@@ -74,21 +74,28 @@ function Job({ job }: { job: JobResource }): ReactNode {
 }
 
 function LatestRun({ brief }: { brief: RunBrief }): ReactNode {
-  const t = useTranslations("job");
+  const t = useTranslations();
   const { data } = useRun(brief.id);
+  const resume = useRunAction(brief.id, "resume");
   const detailed = data?.state === brief.state ? data : undefined;
   const run = detailed ?? brief;
   return (
-    <section aria-label={t("latestRun")} className="flex flex-col gap-3">
-      <header className="flex items-baseline gap-3">
-        <h2 className="font-semibold">{t("latestRun")}</h2>
+    <section aria-label={t("job.latestRun")} className="flex flex-col gap-3">
+      <header className="flex flex-wrap items-center gap-3">
+        <h2 className="font-semibold">{t("job.latestRun")}</h2>
         <span className="grow text-muted">
           <Ago instant={run.createdAt} />
         </span>
+        {run.actions.includes("resume") && (
+          <Button icon={Play} busy={resume.isPending} onClick={() => resume.mutate()}>
+            {t("run.resume")}
+          </Button>
+        )}
         <Link href={runPath(run.id)} className="link">
-          {t("openRun")}
+          {t("job.openRun")}
         </Link>
       </header>
+      <ErrorNotice error={resume.error} />
       <RunOutcome run={run} />
       <RunFigures run={run} progress={detailed?.progress ?? null} />
     </section>

@@ -32,24 +32,27 @@ export function LogsCard({ run }: { run: RunBrief }): ReactNode {
           lines.length === 0 ? (
             <Empty icon={ScrollText} title={t(level ? "noneAtLevel" : "empty")} />
           ) : (
-            <ol className="max-h-96 overflow-y-auto py-2 -outline-offset-2">
-              {lines.map((line) => (
-                <li
-                  key={line.id}
-                  className="flex items-baseline gap-x-4 px-4 py-1 hover:bg-sunken/60 max-sm:flex-wrap sm:px-5"
-                >
-                  <time dateTime={line.at} title={formats.dateTime(line.at)} className="font-mono text-xs text-muted">
-                    {formats.clock(line.at)}
-                  </time>
-                  <span className={`w-12 shrink-0 text-xs font-medium ${LEVEL_COLOURS[line.level]}`}>
-                    {t(line.level)}
-                  </span>
-                  <span className="min-w-0 whitespace-pre-wrap max-sm:w-full">
-                    {say({ en: line.message, zh: line.zh })}
-                  </span>
-                </li>
-              ))}
-            </ol>
+            // A reversed column starts scrolled to its end, where the latest lines are.
+            <div className="flex max-h-96 flex-col-reverse overflow-y-auto -outline-offset-2">
+              <ol className="py-2">
+                {lines.map((line) => (
+                  <li
+                    key={line.id}
+                    className="flex items-baseline gap-x-4 px-4 py-1 hover:bg-sunken/60 max-sm:flex-wrap sm:px-5"
+                  >
+                    <time dateTime={line.at} title={formats.dateTime(line.at)} className="font-mono text-xs text-muted">
+                      {formats.clock(line.at)}
+                    </time>
+                    <span className={`w-14 shrink-0 text-xs font-medium ${LEVEL_COLOURS[line.level]}`}>
+                      {t(line.level)}
+                    </span>
+                    <span className="min-w-0 whitespace-pre-wrap max-sm:w-full">
+                      {say({ en: line.message, zh: line.zh })}
+                    </span>
+                  </li>
+                ))}
+              </ol>
+            </div>
           )
         }
       </Loaded>

@@ -5,7 +5,7 @@ import { isActive } from "@/client/runs.ts";
 import { useFormats } from "@/i18n/use-formats.ts";
 import { Card } from "@/ui/card.tsx";
 import { ProgressBar } from "@/ui/progress-bar.tsx";
-import { runFraction, runSeconds } from "./run-measures.ts";
+import { isSilent, runFraction, runSeconds } from "./run-measures.ts";
 
 function Figure({ label, value, note }: { label: string; value: string; note?: string }): ReactNode {
   return (
@@ -20,9 +20,12 @@ function Figure({ label, value, note }: { label: string; value: string; note?: s
 export function RunFigures({ run, progress }: { run: RunBrief; progress: Progress | null }): ReactNode {
   const t = useTranslations("run");
   const formats = useFormats();
-  const seconds = runSeconds(run, useNow({ updateInterval: 1000 }));
+  const now = useNow({ updateInterval: 1000 });
+  const seconds = runSeconds(run, now);
   const active = isActive(run);
-  const live = run.state === "running" && run.phase === "copying" ? progress : null;
+  const moving = run.state === "running" && !isSilent(run, now);
+  const fraction = runFraction(run);
+  const live = moving && run.phase === "copying" ? progress : null;
   // The time of a resumed run includes its pause, so an average over it would mislead.
   const average = seconds && run.attempt === 1 ? run.rowsRead / seconds : null;
   const estimate = run.state !== "succeeded" && run.rowsEstimated;
@@ -60,8 +63,8 @@ export function RunFigures({ run, progress }: { run: RunBrief; progress: Progres
           />
         )}
       </dl>
-      {run.state !== "succeeded" && (
-        <ProgressBar label={t("progress")} fraction={runFraction(run)} moving={run.state === "running"} />
+      {run.state !== "succeeded" && (active || fraction !== null) && (
+        <ProgressBar label={t("progress")} fraction={fraction} moving={moving} />
       )}
     </Card>
   );

@@ -1,5 +1,13 @@
 import type { RunBrief } from "@driftless/spec";
 
+/** Several leases long, and more than clocks commonly differ. */
+const SILENCE_MS = 30_000;
+
+/** Whether a running run's figures are too old to be shown as current. */
+export function isSilent({ state, heartbeatAt }: RunBrief, now: Date): boolean {
+  return state === "running" && heartbeatAt !== null && now.getTime() - Date.parse(heartbeatAt) > SILENCE_MS;
+}
+
 /** Totals are estimates, so only work that is done shows as whole. Null where there is no estimate. */
 export function fractionDone(done: boolean, rowsHandled: number, rowsEstimated: number | null): number | null {
   if (done) return 1;

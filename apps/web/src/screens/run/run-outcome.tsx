@@ -6,17 +6,15 @@ import { ButtonLink } from "@/ui/button.tsx";
 import { Notice } from "@/ui/notice.tsx";
 import { Remedy, useProblemWords } from "@/ui/problem-notice.tsx";
 import { dirtyRowsPath, STATE_LOOKS, VERDICT_LOOKS } from "./run-badges.tsx";
+import { isSilent } from "./run-measures.ts";
 
-/** Several leases long, and more than clocks commonly differ. */
-const SILENCE_SECONDS = 30;
-const LONG_QUEUE_SECONDS = 20;
+const LONG_QUEUE_MS = 20_000;
 
 /** Says in a sentence whether the data is right and, if not, what is wrong and what to do. */
 export function RunOutcome({ run }: { run: RunBrief }): ReactNode {
   const t = useTranslations("outcome");
   const formats = useFormats();
-  const now = useNow({ updateInterval: 5000 }).getTime();
-  const secondsSince = (instant: string): number => (now - Date.parse(instant)) / 1000;
+  const now = useNow({ updateInterval: 5000 });
   const action = run.rowsDirty > 0 && (
     <ButtonLink href={dirtyRowsPath(run.id)}>{t("seeDirty", { count: run.rowsDirty })}</ButtonLink>
   );
@@ -42,19 +40,19 @@ export function RunOutcome({ run }: { run: RunBrief }): ReactNode {
   if (run.state === "cancelled" || run.state === "failed") {
     return (
       <Notice {...STATE_LOOKS[run.state]} title={t(run.state)} action={action}>
-        <p>{t(run.actions.includes("resume") ? "resumable" : "notResumable")}</p>
+        <Aftermath run={run} />
       </Notice>
     );
   }
   if (run.state === "queued") {
-    const long = run.attempt === 0 && secondsSince(run.createdAt) > LONG_QUEUE_SECONDS;
+    const long = run.attempt === 0 && now.getTime() - Date.parse(run.createdAt) > LONG_QUEUE_MS;
     return (
       <Notice {...STATE_LOOKS.queued} title={t("queued")}>
         {long && <p>{t("queuedLong")}</p>}
       </Notice>
     );
   }
-  if (run.heartbeatAt && secondsSince(run.heartbeatAt) > SILENCE_SECONDS) {
+  if (run.heartbeatAt && isSilent(run, now)) {
     return (
       <Notice tone="caution" title={t("silent", { time: formats.clock(run.heartbeatAt) })} action={action}>
         <p>{t("silentHelp")}</p>
@@ -62,7 +60,26 @@ export function RunOutcome({ run }: { run: RunBrief }): ReactNode {
     );
   }
   const doing = run.cancelRequested ? "cancelling" : (run.phase ?? "checking");
-  return <Notice {...STATE_LOOKS.running} title={t(`doing.${doing}`)} action={action} />;
+  return (
+    <Notice {...STATE_LOOKS.running} title={t(`doing.${doing}`)} action={action}>
+      {run.heartbeatAt && (
+        // Not announced, or a screen reader would repeat the notice at each heartbeat.
+        <p aria-live="off" className="text-muted">
+          {t("heartbeat", { time: formats.clock(run.heartbeatAt) })}
+        </p>
+      )}
+    </Notice>
+  );
+}
+
+/** How far a stopped run got, and what resuming it does. */
+function Aftermath({ run }: { run: RunBrief }): ReactNode {
+  const t = useTranslations("outcome");
+  return (
+    <p>
+      {t("written", { count: run.rowsWritten })} {t(run.actions.includes("resume") ? "resumable" : "notResumable")}
+    </p>
+  );
 }
 
 function Fault({ run, problem, action }: { run: RunBrief; problem: Problem; action: ReactNode }): ReactNode {
@@ -73,6 +90,7 @@ function Fault({ run, problem, action }: { run: RunBrief; problem: Problem; acti
   return (
     <Notice tone={failed ? "bad" : "caution"} title={message} action={action}>
       <Remedy problem={problem} />
+      {failed && run.verdict === null && <Aftermath run={run} />}
       <p className="text-xs text-muted">
         {t(`side.${problem.side}`)} · {run.finishedAt ? formats.dateTime(run.finishedAt) : t("doing.retrying")} ·{" "}
         <code>{problem.code}</code>

@@ -4,12 +4,13 @@ import type { RunResource } from "@driftless/spec";
 import { Pencil, Play, Square } from "lucide-react";
 import { useTranslations } from "next-intl";
 import type { ReactNode } from "react";
-import { jobPath } from "@/client/jobs.ts";
-import { useRun, useRunAction } from "@/client/runs.ts";
+import { jobPath, useJob } from "@/client/jobs.ts";
+import { isActive, useRun, useRunAction } from "@/client/runs.ts";
 import { useFormats } from "@/i18n/use-formats.ts";
+import { routeOf } from "@/screens/jobs/job-labels.tsx";
 import { Button, ButtonLink } from "@/ui/button.tsx";
 import { Confirm } from "@/ui/dialog.tsx";
-import { Loaded } from "@/ui/loaded.tsx";
+import { LoadedPage } from "@/ui/loaded.tsx";
 import { PageHeader } from "@/ui/page-header.tsx";
 import { ErrorNotice } from "@/ui/problem-notice.tsx";
 import { LogsCard } from "./logs.tsx";
@@ -21,7 +22,7 @@ import { ThroughputCard } from "./throughput.tsx";
 import { TotalsCard } from "./totals.tsx";
 
 export function RunPage({ id }: { id: string }): ReactNode {
-  return <Loaded query={useRun(id)}>{(run) => <Run run={run} />}</Loaded>;
+  return <LoadedPage query={useRun(id)}>{(run) => <Run run={run} />}</LoadedPage>;
 }
 
 function Run({ run }: { run: RunResource }): ReactNode {
@@ -31,7 +32,11 @@ function Run({ run }: { run: RunResource }): ReactNode {
   const resume = useRunAction(run.id, "resume");
   const totals = run.verification && <TotalsCard verification={run.verification} />;
   const totalsInDoubt = run.verdict !== "match";
+  const hasTables = isActive(run) || Boolean(run.progress?.tables.length);
   const facts = [formats.dateTime(run.createdAt), t("job.version", { version: run.jobVersion })];
+  const job = useJob(run.job).data;
+  // A later version may name other databases.
+  if (job?.version === run.jobVersion) facts.unshift(routeOf(job.spec));
   if (run.attempt > 1) facts.push(t("run.attempt", { attempt: run.attempt }));
   return (
     <>
@@ -68,8 +73,8 @@ function Run({ run }: { run: RunResource }): ReactNode {
       <RunOutcome run={run} />
       <RunFigures run={run} progress={run.progress} />
       {totalsInDoubt && totals}
-      <TableProgressCard run={run} />
-      <ThroughputCard run={run} />
+      {hasTables && <TableProgressCard run={run} />}
+      {hasTables && <ThroughputCard run={run} />}
       {!totalsInDoubt && totals}
       <LogsCard run={run} />
     </>

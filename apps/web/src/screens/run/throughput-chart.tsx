@@ -3,8 +3,7 @@ import { useTranslations } from "next-intl";
 import type { ReactNode } from "react";
 import { Area, AreaChart, CartesianGrid, Tooltip, XAxis, YAxis } from "recharts";
 import { useFormats } from "@/i18n/use-formats.ts";
-
-export type Rate = "rowsPerSecond" | "bytesPerSecond";
+import { pointsOf, type Rate, ticksOf } from "./throughput-points.ts";
 
 const AXIS = { tick: { fill: "var(--color-muted)", fontSize: 12 }, tickLine: false, axisLine: false };
 
@@ -13,8 +12,8 @@ export function ThroughputChart({ samples, rate }: { samples: ThroughputSample[]
   const formats = useFormats();
   const inRows = rate === "rowsPerSecond";
   const exact = inRows ? formats.count : formats.bytes;
-  const points = samples.map((sample) => ({ at: Date.parse(sample.at), value: sample[rate] }));
-  const peak = points.reduce((most, { value }) => Math.max(most, value), 0);
+  const points = pointsOf(samples, rate);
+  const peak = points.reduce((most, { value }) => Math.max(most, value ?? 0), 0);
   return (
     <AreaChart
       responsive
@@ -28,14 +27,14 @@ export function ThroughputChart({ samples, rate }: { samples: ThroughputSample[]
         {...AXIS}
         dataKey="at"
         type="number"
-        scale="time"
+        ticks={ticksOf(points)}
         domain={["dataMin", "dataMax"]}
         minTickGap={56}
         tickFormatter={(at) => formats.clock(at)}
       />
       <YAxis
         {...AXIS}
-        width={inRows ? 48 : 76}
+        width={inRows ? 56 : 76}
         tickFormatter={(value) => (inRows ? formats.compact : formats.bytes)(value)}
       />
       <Tooltip
@@ -47,7 +46,7 @@ export function ThroughputChart({ samples, rate }: { samples: ThroughputSample[]
       <Area
         name={t(rate)}
         dataKey="value"
-        type="monotone"
+        type="linear"
         stroke="var(--color-accent)"
         strokeWidth={2}
         fill="var(--color-accent)"
