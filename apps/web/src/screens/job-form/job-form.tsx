@@ -2,13 +2,14 @@
 
 import type { Job } from "@driftless/spec";
 import { useTranslations } from "next-intl";
-import { type ReactNode, useEffect, useRef, useState } from "react";
+import { type ReactNode, useRef, useState } from "react";
 import { jobPath, type TaggedJob, useJobToEdit } from "@/client/jobs.ts";
 import { Button } from "@/ui/button.tsx";
 import { Form } from "@/ui/form.tsx";
-import { Loaded } from "@/ui/loaded.tsx";
+import { LoadedPage } from "@/ui/loaded.tsx";
 import { PageHeader } from "@/ui/page-header.tsx";
 import { ConnectionsStep } from "./connections-step.tsx";
+import { useLeaveWarning } from "./leave-warning.ts";
 import { MappingStep } from "./mapping-step.tsx";
 import { OptionsStep } from "./options-step.tsx";
 import { ReviewStep } from "./review-step.tsx";
@@ -23,22 +24,12 @@ export function NewJob(): ReactNode {
 }
 
 export function EditJob({ name }: { name: string }): ReactNode {
-  return <Loaded query={useJobToEdit(name)}>{(saved) => <JobForm saved={saved} />}</Loaded>;
+  return <LoadedPage query={useJobToEdit(name)}>{(saved) => <JobForm saved={saved} />}</LoadedPage>;
 }
 
 function lastReachableStep({ name, source, target, tables }: Job): number {
   if (!name || !source || !target) return STEPS.indexOf("connections");
   return STEPS.indexOf(tables?.length === 0 ? "tables" : "review");
-}
-
-/** Has the browser ask before a reload or a closed tab throws work away. */
-function useLeaveWarning(unsaved: boolean): void {
-  useEffect(() => {
-    if (!unsaved) return;
-    const warn = (event: Event): void => event.preventDefault();
-    window.addEventListener("beforeunload", warn);
-    return () => window.removeEventListener("beforeunload", warn);
-  }, [unsaved]);
 }
 
 function JobForm({ saved }: { saved: TaggedJob | undefined }): ReactNode {
