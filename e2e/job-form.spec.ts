@@ -1,6 +1,6 @@
 import type { Job, JobResource } from "@driftless/spec";
 import type { TestDatabase } from "@driftless/testkit";
-import type { Page } from "@playwright/test";
+import type { Locator, Page } from "@playwright/test";
 import { expect, test } from "./support/fixtures.ts";
 
 async function makeConnection(
@@ -32,6 +32,8 @@ function editPath({ name }: Job): string {
 }
 
 test("a job made in the form fills the target and shows its dirty rows", async ({ page, mysql, postgres }) => {
+  // The whole journey in one test: two connections, five steps, a run and three more pages.
+  test.slow();
   const name = `it's 100% "订单" %41`;
   await mysql.query("CREATE TABLE `客户 list` (id int PRIMARY KEY, name varchar(50), note text, secret text)");
   await mysql.query(`INSERT INTO \`客户 list\` VALUES (1, '张三', 'fine', 's'), (2, 'Ann', NULL, 's'),
@@ -74,7 +76,7 @@ test("a job made in the form fills the target and shows its dirty rows", async (
   await expect(page.getByRole("figure", { name: "YAML" })).toContainText("where: id < 10");
   await page.getByRole("button", { name: "Create and run" }).click();
 
-  await expect(page.getByText("Everything arrived but 2 dirty rows")).toBeVisible({ timeout: 45_000 });
+  await expect(page.getByText("Everything arrived except 2 dirty rows")).toBeVisible({ timeout: 45_000 });
   expect(await postgres.query("SELECT full_name, note FROM people ORDER BY id")).toEqual([
     { full_name: "张三", note: "fine" },
     { full_name: "Ann", note: null },
@@ -151,4 +153,35 @@ test("an edit keeps what it does not touch, and never overwrites another's", asy
   await product.api("PUT", "/jobs/edited", { ...job, verify: "none" });
   await page.getByRole("button", { name: "Save only" }).click();
   await expect(page.getByRole("main").getByRole("alert")).toContainText("changed or deleted after you read it");
+});
+
+test("the form works by keyboard, and asks before a link discards it", async ({ page, product, mysql, postgres }) => {
+  await mysql.query("CREATE TABLE items (id int PRIMARY KEY)");
+  await product.api("PUT", "/connections/keys-from", { url: mysql.url });
+  await product.api("PUT", "/connections/keys-to", { url: postgres.url });
+
+  async function tabTo(control: Locator, keys: string): Promise<void> {
+    await expect(control).toBeEnabled();
+    const focused = (): Promise<boolean> => control.evaluate((element) => element.matches(":focus"));
+    for (let presses = 0; presses < 30 && !(await focused()); presses++) await page.keyboard.press("Tab");
+    await expect(control).toBeFocused();
+    await page.keyboard.type(keys);
+  }
+
+  await page.goto("/new");
+  await expect(page.getByRole("option", { name: "keys-from" })).toHaveCount(2);
+  await tabTo(page.getByLabel("Job name"), "by keyboard");
+  await tabTo(page.getByLabel("Source connection"), "keys-from");
+  await tabTo(page.getByLabel("Target connection"), "keys-to");
+  await tabTo(page.getByRole("button", { name: "Continue" }), "\n");
+  await tabTo(page.getByRole("checkbox", { name: "items" }), " ");
+
+  const asked = page.waitForEvent("dialog").then((dialog) => dialog.dismiss());
+  await page.getByRole("link", { name: "Connections" }).press("Enter");
+  await asked;
+
+  await tabTo(page.getByRole("button", { name: "Review" }), "\n");
+  await tabTo(page.getByRole("button", { name: "Save only" }), "\n");
+  await expect(page.getByRole("heading", { level: 1 })).toHaveText("by keyboard");
+  await expect(page.getByRole("figure", { name: "YAML" })).toContainText("- items");
 });

@@ -1,5 +1,6 @@
 import type { Job, RunResource } from "@driftless/spec";
 import type { TestDatabase, TestProduct } from "@driftless/testkit";
+import type { Locator } from "@playwright/test";
 import { expect, test } from "./support/fixtures.ts";
 
 async function fillEvents(mysql: TestDatabase, rows: number): Promise<void> {
@@ -15,26 +16,63 @@ async function startRun(product: TestProduct, job: Job): Promise<string> {
 }
 
 test("a cancelled run resumes, and doubles no row", async ({ page, product, mysql, postgres }) => {
+  // A worker takes the run three times.
+  test.slow();
   await fillEvents(mysql, 8000);
   // No key, so that a row written twice would stay there to be counted.
   await postgres.query("CREATE TABLE events (id int, label text)");
   const written = async (): Promise<number> => Number((await postgres.query("SELECT count(*) AS n FROM events"))[0]?.n);
-  const speed = { channels: 1, chunkRows: 250, rowsPerSecond: 1000 };
-  const id = await startRun(product, { name: "slow", kind: "batch", source: mysql.url, target: postgres.url, speed });
+  const job: Job = { name: "slow", kind: "batch", source: mysql.url, target: postgres.url };
+  const chunks = { channels: 1, chunkRows: 50 };
+  // Too slow to finish within the test, however late the browser is.
+  const id = await startRun(product, { ...job, speed: { ...chunks, rowsPerSecond: 25 } });
+
+  async function cancelMidway(): Promise<void> {
+    const before = await written();
+    await expect(page.getByRole("row", { name: /events/ })).toContainText("Copying", { timeout: 45_000 });
+    await expect.poll(written, { timeout: 45_000 }).toBeGreaterThan(before);
+    await page.getByRole("button", { name: "Cancel run" }).click();
+    await page.getByRole("dialog").getByRole("button", { name: "Cancel run" }).click();
+    await expect(page.getByText("The run was cancelled before it finished")).toBeVisible();
+    expect(await written()).toBeLessThan(8000);
+  }
 
   await page.goto(`/runs/${id}`);
-  await page.getByRole("button", { name: "Cancel run" }).click();
-  await expect.poll(written, { timeout: 30_000, intervals: [100] }).toBeGreaterThan(0);
-  await page.getByRole("dialog").getByRole("button", { name: "Cancel run" }).click();
-  await expect(page.getByText("The run was cancelled before it finished")).toBeVisible();
-  expect(await written()).toBeLessThan(8000);
-
+  await cancelMidway();
   await page.getByRole("button", { name: "Resume" }).click();
-  await expect(page.getByRole("row", { name: /events/ })).toContainText("Copying");
+  await cancelMidway();
+
+  await product.api("PUT", "/jobs/slow", { ...job, speed: chunks });
+  await page.getByRole("link", { name: "slow" }).click();
+  await page.getByRole("region", { name: "Latest run" }).getByRole("button", { name: "Resume" }).click();
+  await page.getByRole("link", { name: "Open the run" }).click();
   await expect(page.getByText("The target agrees with the source")).toBeVisible({ timeout: 45_000 });
   await expect(page.getByLabel(/Rows\/s over time/)).toBeVisible();
   await expect(page.getByRole("row", { name: "COUNT(*)" }).getByRole("cell").last()).toContainText("8,000");
   expect(await written()).toBe(8000);
+});
+
+test("speed and time left are unknown once the news is old", async ({ page, product, mysql, postgres }) => {
+  await fillEvents(mysql, 8000);
+  const speed = { chunkRows: 50, rowsPerSecond: 25 };
+  const id = await startRun(product, {
+    name: "unheard",
+    kind: "batch",
+    source: mysql.url,
+    target: postgres.url,
+    speed,
+  });
+  const figure = (label: string): Locator => page.locator(`dt:text-is("${label}") + dd`);
+
+  await page.goto(`/runs/${id}`);
+  await expect(figure("Time left")).toContainText("min", { timeout: 45_000 });
+  await page.clock.setFixedTime(Date.now() + 600_000);
+  await expect(page.getByText("No word from the worker since")).toBeVisible();
+  await expect(figure("Time left")).toHaveText("unknown");
+  await expect(figure("Rows/s")).toHaveText("unknown");
+
+  await product.api("POST", `/runs/${id}/cancel`);
+  await expect(page.getByText("The run was cancelled before it finished")).toBeVisible();
 });
 
 test("dirty rows are paged, and their job is found, then deleted", async ({ page, product, mysql, postgres }) => {
