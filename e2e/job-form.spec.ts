@@ -156,6 +156,8 @@ test("an edit keeps what it does not touch, and never overwrites another's", asy
 });
 
 test("the form works by keyboard, and asks before a link discards it", async ({ page, product, mysql, postgres }) => {
+  // Dozens of key presses, each a round trip to the browser.
+  test.slow();
   await mysql.query("CREATE TABLE items (id int PRIMARY KEY)");
   await product.api("PUT", "/connections/keys-from", { url: mysql.url });
   await product.api("PUT", "/connections/keys-to", { url: postgres.url });
