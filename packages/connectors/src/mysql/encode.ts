@@ -61,11 +61,17 @@ function jsonRepairs(data: Buffer, start: number, end: number, column: Column): 
 /** The most that a cell needs besides its own bytes. */
 const CELL_OVERHEAD = 32;
 
+/** A session's statements are built in one buffer: large ones left to the collector would pile up faster than it frees them. */
+export interface Scratch {
+  buffer: Buffer;
+}
+
 /**
  * Builds `head (…),(…) tail` after the wire's headroom, from the batch's cells at `places`. The bytes go in as
  * they are, with only quotes and backslashes escaped, so the session's sql_mode must honour backslashes.
  */
 export function encodeTuples(
+  scratch: Scratch,
   head: string,
   batch: RowBatch,
   columns: readonly Column[],
@@ -75,14 +81,16 @@ export function encodeTuples(
   const { data, offsets, nulls, rows } = batch;
   const styles = columns.map(styleOf);
   const tailBytes = Buffer.byteLength(tail);
-  // Pages of a large buffer that are never written cost no memory.
-  let out = Buffer.allocUnsafe(HEADROOM + Buffer.byteLength(head) + 256);
-  let at = HEADROOM + out.write(head, HEADROOM);
+  let out = scratch.buffer;
+  let at = 0;
   const reserve = (bytes: number): void => {
-    const larger = Buffer.allocUnsafe(2 * at + bytes + (rows > 64 ? data.length : 0));
-    out.copy(larger, 0, 0, at);
-    out = larger;
+    // Pages of a large buffer that are never written cost no memory.
+    scratch.buffer = Buffer.allocUnsafeSlow(2 * (at + bytes));
+    out.copy(scratch.buffer, 0, 0, at);
+    out = scratch.buffer;
   };
+  if (HEADROOM + Buffer.byteLength(head) > out.length) reserve(HEADROOM + Buffer.byteLength(head));
+  at = HEADROOM + out.write(head, HEADROOM);
   for (let row = 0; row < rows; row++) {
     for (let index = 0; index < places.length; index++) {
       const place = places[index] as number;

@@ -4,6 +4,7 @@ import mysql, { type Connection, type ResultSetHeader } from "mysql2";
 import { type TlsPolicy, tlsPolicy } from "../sql/descriptor.ts";
 import { connectFaultKind, fault } from "../sql/faults.ts";
 import { firstRow, Lifeline, type Reply, type SqlSession } from "../sql/session.ts";
+import type { Scratch } from "./encode.ts";
 import { conditionOf, faultKindOf } from "./errors.ts";
 import { expectCertificateFor, sendStatement, socketOf, streamRows } from "./wire.ts";
 
@@ -29,6 +30,7 @@ const CONNECT_TIMEOUT_MS = 10_000;
 
 export class MysqlSession implements SqlSession {
   readonly context: OpenContext;
+  readonly scratch: Scratch = { buffer: Buffer.alloc(0) };
   private readonly connection: Connection;
   private readonly lifeline: Lifeline;
 

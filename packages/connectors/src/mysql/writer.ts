@@ -99,7 +99,7 @@ async function totalsOfReplaced(
   const places = table.key.map((name) => columns.findIndex((column) => column.name === name));
   const variables = ["@replaced", ...summed.map((_, index) => `@replaced_${index}`)].join(", ");
   const head = `SELECT ${totalsSql(summed)} FROM ${session.table(table.ref)} WHERE (${table.key.map(quote).join(", ")}) IN (`;
-  await session.send(encodeTuples(head, batch, columns, places, `) INTO ${variables}`));
+  await session.send(encodeTuples(session.scratch, head, batch, columns, places, `) INTO ${variables}`));
   return (await firstRow(session, `SELECT ${variables}`)) as string[];
 }
 
@@ -110,8 +110,16 @@ export function mysqlWriter(session: MysqlSession, facts: WriterFacts, load: Loa
   const places = columns.map((_, index) => index);
 
   async function insert(batch: RowBatch): Promise<WriteResult> {
+    const replaced = upsert && summed ? await totalsOfReplaced(session, load, batch, summed) : undefined;
     const expected = enumErrorValues(load, batch);
-    const statement = encodeTuples(`INSERT ${expected ? "IGNORE " : ""}${into}`, batch, columns, places, tail);
+    const statement = encodeTuples(
+      session.scratch,
+      `INSERT ${expected ? "IGNORE " : ""}${into}`,
+      batch,
+      columns,
+      places,
+      tail,
+    );
     if (statement.length >= facts.maxPacketBytes) {
       return {
         rejected: {
@@ -120,7 +128,6 @@ export function mysqlWriter(session: MysqlSession, facts: WriterFacts, load: Loa
         },
       };
     }
-    const replaced = upsert && summed ? await totalsOfReplaced(session, load, batch, summed) : undefined;
     const { affectedRows, warningStatus } = await session.send(statement);
     const rejected = await unexpectedWarning(session, load, batch, warningStatus, expected);
     return rejected ? { rejected } : { written: upsert ? batch.rows : affectedRows, replaced };

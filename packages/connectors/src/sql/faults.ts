@@ -159,6 +159,6 @@ export function nameUnfit(name: string, limit: Words): DriftlessError {
       `The target cannot use the name "${name}": ${limit.en}.`,
       `目标端不能使用名称“${name}”：${limit.zh}。`,
     ),
-    hint: words("Give it another name with to.", "请用 to 指定其他名称。"),
+    hint: words('Give it another name, with the key "to".', "请用 to 指定其他名称。"),
   });
 }

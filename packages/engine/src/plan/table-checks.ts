@@ -20,7 +20,10 @@ export function tableRefusal(
       plan,
       "same-table",
       words(`The source and the target are the same table, "${name}".`, `源和目标是同一张表“${name}”。`),
-      words("Choose another target database, or another name with to.", "请选择其他目标库，或用 to 指定其他表名。"),
+      words(
+        'Choose another target database, or another name with the key "to".',
+        "请选择其他目标库，或用 to 指定其他表名。",
+      ),
     );
   }
   const earlier = plans.find((other) => sameTable(other.target.ref, target.ref));
@@ -33,7 +36,7 @@ export function tableRefusal(
         `“${earlier.name}”和“${plan.name}”都要写入“${name}”。`,
       ),
       words(
-        "Give each its own target, or put * in to. This release does not merge tables.",
+        'Give each its own target, or put * in "to". This release does not merge tables.',
         "请为每张表指定各自的目标，或在 to 中使用 *。此版本不支持合并多张表。",
       ),
     );
@@ -46,7 +49,7 @@ export function tableRefusal(
         `Names such as "${name}" are kept for Driftless's own tables.`,
         `“${name}”这类名称保留给 Driftless 自己的表。`,
       ),
-      words("Choose another name with to.", "请用 to 指定其他表名。"),
+      words('Choose another name, with the key "to".', "请用 to 指定其他表名。"),
     );
   }
   if (target.view || !target.transactional) {
