@@ -1,4 +1,4 @@
-import type { DirtyRow, Endpoint, Job, RunEvent } from "@driftless/spec";
+import type { DirtyRow, Endpoint, Job, RunEvent, StreamRequest } from "@driftless/spec";
 import type { Connector } from "./contracts/connector.ts";
 
 /** A job with its two ends resolved, and the connectors that may serve them. */
@@ -22,8 +22,18 @@ export interface ChunkId {
 export interface DirtyStore {
   /** The rows are the chunk's dirty rows number `first`, `first + 1`, and so on. */
   add(chunk: ChunkId, first: number, rows: readonly DirtyRow[]): Promise<void>;
-  /** Clears one chunk, one table or the whole run, by how much of the id is given. */
+  /** Clears the run's rows that have each given part of the id. A stream's chunks have negative numbers. */
   clear(scope: Pick<ChunkId, "runId"> & Partial<ChunkId>): Promise<void>;
+}
+
+export type DirtyKey = Pick<DirtyRow, "table" | "key">;
+
+/** A stream outlives its runs, so these two cover every run of the job. */
+export interface StreamDirtyStore extends DirtyStore {
+  /** One entry for each dirty row that is not superseded. */
+  outstanding(): Promise<DirtyKey[]>;
+  /** Marks the table's dirty rows that have these keys, or without keys all of them, as superseded. */
+  supersede(table: string, keys?: readonly DirtyRow["key"][]): Promise<void>;
 }
 
 /** What the program around the engine gives to a run. */
@@ -42,4 +52,13 @@ export interface RunHost {
   emit(event: RunEvent): void;
   /** Aborting ends the run as `cancelled`. It can be resumed. */
   signal: AbortSignal;
+}
+
+/** What a CDC run needs besides. It goes on from the job's checkpoint in the target, whatever its `runId`. */
+export interface StreamHost extends RunHost {
+  dirty: StreamDirtyStore;
+  /** Oldest first. Each is carried out once: the checkpoint keeps the highest `id` that has been. Ids are times in milliseconds. */
+  requests?: readonly (StreamRequest & { id: number })[];
+  /** End once the target is consistent and holds all that the source had committed at the start. */
+  untilCaughtUp?: boolean;
 }

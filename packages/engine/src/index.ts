@@ -1,6 +1,7 @@
 export { runBatch } from "./batch/run.ts";
 export type * from "./contracts/connector.ts";
 export type * from "./contracts/ledger.ts";
+export type * from "./contracts/log.ts";
 export * from "./contracts/source.ts";
 export type * from "./contracts/target.ts";
 export { textLength } from "./fit/strings.ts";
@@ -8,6 +9,7 @@ export type * from "./host.ts";
 export { preflight } from "./plan/preflight.ts";
 export * from "./rows/batch.ts";
 export * from "./rows/builder.ts";
+export * from "./rows/changes.ts";
 export * from "./rows/pull.ts";
 export * from "./rows/schema.ts";
 export { listTables, testConnection } from "./sessions.ts";

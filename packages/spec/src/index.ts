@@ -10,5 +10,6 @@ export * from "./preflight.ts";
 export * from "./problem.ts";
 export * from "./run.ts";
 export * from "./schema-issues.ts";
+export * from "./stream.ts";
 export * from "./suggest.ts";
 export * from "./table-pattern.ts";

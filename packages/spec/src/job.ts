@@ -1,7 +1,8 @@
 import { z } from "zod";
+import { cdcSettingsSchema } from "./stream.ts";
 
 export const LIMITS = { jobBytes: 1_048_576, tables: 10_000, channels: 64, nameLength: 100 } as const;
-export const DEFAULTS = { write: "append", verify: "totals", channels: 4, chunkRows: 100_000 } as const;
+export const DEFAULTS = { write: "append", verify: "totals", channels: 4, chunkRows: 100_000, dirtyWindow: "1h" } as const;
 
 /** Names of jobs and of saved connections. */
 export const nameSchema = z
@@ -36,7 +37,7 @@ const endpoint = z.string().min(1).max(65_536).describe("A URL, or the name of a
 export const jobSchema = z
   .strictObject({
     name: nameSchema,
-    kind: z.enum(["batch"]),
+    kind: z.enum(["batch", "cdc"]),
     source: endpoint,
     target: endpoint,
     tables: z
@@ -45,7 +46,8 @@ export const jobSchema = z
       .max(LIMITS.tables)
       .optional()
       .describe("Left out: every table of the source database"),
-    write: writeModeSchema.optional().describe("Left out: append"),
+    write: writeModeSchema.optional().describe("Batch only. Left out: append"),
+    cdc: cdcSettingsSchema.optional().describe("CDC only"),
     speed: z
       .strictObject({
         channels: z.int().min(1).max(LIMITS.channels).optional().describe("Chunks copied at once"),
@@ -58,6 +60,11 @@ export const jobSchema = z
       .strictObject({
         maxRows: z.int().min(0).optional(),
         maxFraction: z.number().min(0).max(1).optional().describe("Of the rows read: 0.02 is 2%"),
+        window: z
+          .string()
+          .regex(/^[1-9]\d{0,5}[smhd]$/, "duration")
+          .optional()
+          .describe("CDC only: the span that the limits apply to, such as 30m. Left out: 1h"),
       })
       .optional()
       .describe("Left out: the first dirty row fails the run"),

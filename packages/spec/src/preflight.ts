@@ -18,7 +18,7 @@ export type ServerInfo = z.infer<typeof serverInfoSchema>;
 
 export const checkSchema = z
   .object({
-    id: z.enum(["source", "target", "tables", "columns", "privileges", "keys", "resume"]),
+    id: z.enum(["source", "target", "tables", "columns", "privileges", "keys", "resume", "log", "retention"]),
     status: z.enum(["passed", "warning", "failed"]),
     title: wordsSchema,
     problem: problemSchema.optional(),

@@ -1,10 +1,11 @@
 import { z } from "zod";
 import { problemSchema, wordsSchema } from "./problem.ts";
+import { milestoneSchema, streamStatusSchema } from "./stream.ts";
 
 export const runStateSchema = z.enum(["queued", "running", "succeeded", "failed", "cancelled"]);
 export type RunState = z.infer<typeof runStateSchema>;
 
-export const runPhaseSchema = z.enum(["checking", "copying", "verifying", "publishing", "retrying"]);
+export const runPhaseSchema = z.enum(["checking", "copying", "verifying", "publishing", "catching-up", "streaming", "retrying"]);
 export type RunPhase = z.infer<typeof runPhaseSchema>;
 
 const countersSchema = z.object({
@@ -88,6 +89,9 @@ export const runEventSchema = z.discriminatedUnion("event", [
     zh: z.string(),
     table: z.string().optional(),
   }),
+  z.object({ event: z.literal("streaming") }),
+  streamStatusSchema.extend({ event: z.literal("status") }),
+  milestoneSchema.extend({ event: z.literal("milestone") }),
   runSummarySchema.extend({ event: z.literal("finished") }),
 ]);
 export type RunEvent = z.infer<typeof runEventSchema>;

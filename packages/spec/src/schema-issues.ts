@@ -17,7 +17,7 @@ export function fieldName(path: Path): string | undefined {
 }
 
 /** Words and values that the job format reserves for abilities that this release lacks. */
-const RESERVED = new Set(["schedule", "window", "sides", "select", "filter", "cdc", "verify", "reconcile", "rows"]);
+const RESERVED = new Set(["schedule", "window", "sides", "select", "filter", "verify", "reconcile", "rows"]);
 
 const TYPE_NAMES: Record<string, Words> = {
   string: words("text (put it in quotes)", "文本（请加引号）"),
@@ -43,9 +43,7 @@ export function explainIssue(issues: readonly Issue[], schema: z.ZodType, above:
   }
   switch (issue.code) {
     case "invalid_union": {
-      const fitting = issue.errors.find((branch) =>
-        branch.some((it) => it.code !== "invalid_type" || it.path.length > 0),
-      );
+      const fitting = likeliestBranch(issue.errors, issue.input);
       return explainIssue(
         fitting ?? issue.errors[0]?.map((it) => ({ ...it, input: issue.input }) as Issue) ?? [],
         schema,
@@ -70,8 +68,16 @@ export function explainIssue(issues: readonly Issue[], schema: z.ZodType, above:
     case "too_big":
       return { path, message: invalid, hint: bound(issue.origin, words("at most", "至多"), issue.maximum) };
     default:
-      return { path, message: invalid, hint: issue.message === "name" ? NAME_RULE : PLAIN_TEXT_RULE };
+      return { path, message: invalid, hint: formatRule(issue) };
   }
+}
+
+/** Of a union's branches that take the input's type, the one that knows the most of its keys. */
+function likeliestBranch(branches: readonly Issue[][], input: unknown): Issue[] | undefined {
+  const wrongType = (it: Issue): boolean =>
+    it.path.length === 0 && (it.code === "invalid_type" || (it.code === "invalid_value" && typeof input === "object"));
+  const unknownKeys = (branch: Issue[]): number => branch.flatMap((it) => ("keys" in it ? it.keys : [])).length;
+  return branches.filter((branch) => !branch.every(wrongType)).sort((a, b) => unknownKeys(a) - unknownKeys(b))[0];
 }
 
 const NAME_RULE = words(
@@ -79,6 +85,16 @@ const NAME_RULE = words(
   "不能含斜杠或控制字符，首尾不能是空格，也不能以点开头。",
 );
 const PLAIN_TEXT_RULE = words("Check its form, and remove any control character.", "请检查其格式，并去掉控制字符。");
+
+function formatRule(issue: Issue): Words {
+  if (issue.message === "name") return NAME_RULE;
+  if (issue.message === "duration") return words("Write it as 90s, 30m, 1h or 2d.", "请写成 90s、30m、1h 或 2d 的形式。");
+  if (issue.code !== "invalid_format" || issue.format !== "datetime") return PLAIN_TEXT_RULE;
+  return words(
+    "Write it with its time zone, as 2025-01-31T08:00:00+08:00.",
+    "请带上时区，例如 2025-01-31T08:00:00+08:00。",
+  );
+}
 
 function bound(origin: string, limit: Words, value: number | bigint): Words {
   if (origin === "string") return words(`Its length must be ${limit.en} ${value}.`, `长度${limit.zh}为 ${value}。`);

@@ -1,4 +1,5 @@
 import type { ConnectorDescriptor, ServerInfo, Side } from "@driftless/spec";
+import type { ChangeLog } from "./log.ts";
 import type { Source } from "./source.ts";
 import type { Target } from "./target.ts";
 
@@ -17,6 +18,7 @@ export interface OpenContext {
 export interface Connector {
   descriptor: ConnectorDescriptor;
   openSource?(context: OpenContext): Promise<Source>;
+  openLog?(context: OpenContext): Promise<ChangeLog>;
   openTarget?(context: OpenContext): Promise<Target>;
 }
 

@@ -8,6 +8,8 @@ const TITLES: Record<Check["id"], Words> = {
   privileges: words("Privileges", "权限"),
   keys: words("Keys and indexes", "主键与索引"),
   resume: words("Resuming after an interruption", "中断后续传"),
+  log: words("The source's change log", "源端变更日志"),
+  retention: words("How long the log is kept", "日志保留时长"),
 };
 
 /** Collects findings. A check that never ran is left out, and so never shows as passed. */

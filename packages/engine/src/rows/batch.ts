@@ -1,18 +1,23 @@
 import type { Column } from "./schema.ts";
 
-export const Operation = { insert: 0, update: 1, delete: 2 } as const;
+/** An update is two rows: its `before`, and right behind that its `after`. A delete holds the row as it was. */
+export const Operation = { insert: 0, before: 1, after: 2, delete: 3 } as const;
+
+/** A cell that the log left out is not NULL. An `edited` one holds an edit to the old value: see `ChangeLog.edit`. */
+export const Absence = { none: 0, leftOut: 1, edited: 2 } as const;
 
 /** What turns a batch of rows into a batch of changes. Each array has an entry for each row, or each cell. */
 export interface Changes {
   /** Values of `Operation`. */
   operations: Uint8Array;
-  /** Row for row, the image before an update or a delete. */
-  before?: RowBatch;
-  /** Per cell, 1 where the log left the column out. Absent is not NULL. */
+  /** Orders the rows of all the batches that came together. */
+  sequence: Uint32Array;
+  /** When the row's transaction committed, in milliseconds since 1970 by the source's clock. */
+  times: Float64Array;
+  /** 1 where the source may have cascaded the change to other tables without logging it. */
+  cascades: Uint8Array;
+  /** Per cell, values of `Absence`. Left out if every image is whole. */
   absent?: Uint8Array;
-  /** Per row, 1 where it is the last of its transaction. */
-  commits: Uint8Array;
-  schemaVersion: number;
 }
 
 /**
@@ -30,6 +35,10 @@ export interface RowBatch {
   changes?: Changes;
 }
 
+export interface ChangeBatch extends RowBatch {
+  changes: Changes;
+}
+
 export function cellBytes(batch: RowBatch, row: number, column: number): Buffer | null {
   const cell = row * batch.columns.length + column;
   return batch.nulls[cell] ? null : batch.data.subarray(batch.offsets[2 * cell], batch.offsets[2 * cell + 1]);
@@ -44,7 +53,7 @@ export function valueBytes({ offsets, rows, columns }: RowBatch): number {
   return total;
 }
 
-function gather<Cells extends Uint8Array | Uint32Array>(from: Cells, rows: readonly number[], width: number): Cells {
+function gather<Cells extends Uint8Array | Uint32Array | Float64Array>(from: Cells, rows: readonly number[], width: number): Cells {
   const into = new (from.constructor as new (length: number) => Cells)(rows.length * width);
   let at = 0;
   for (const row of rows) {
@@ -54,7 +63,7 @@ function gather<Cells extends Uint8Array | Uint32Array>(from: Cells, rows: reado
 }
 
 /** The given rows, in the given order, sharing the batch's bytes. */
-export function pickRows(batch: RowBatch, rows: readonly number[]): RowBatch {
+export function pickRows<Batch extends RowBatch>(batch: Batch, rows: readonly number[]): Batch {
   const width = batch.columns.length;
   const { changes } = batch;
   return {
@@ -64,15 +73,15 @@ export function pickRows(batch: RowBatch, rows: readonly number[]): RowBatch {
     nulls: gather(batch.nulls, rows, width),
     changes: changes && {
       operations: gather(changes.operations, rows, 1),
-      before: changes.before && pickRows(changes.before, rows),
+      sequence: gather(changes.sequence, rows, 1),
+      times: gather(changes.times, rows, 1),
+      cascades: gather(changes.cascades, rows, 1),
       absent: changes.absent && gather(changes.absent, rows, width),
-      commits: gather(changes.commits, rows, 1),
-      schemaVersion: changes.schemaVersion,
     },
   };
 }
 
-export function sliceRows(batch: RowBatch, from: number, to: number): RowBatch {
+export function sliceRows<Batch extends RowBatch>(batch: Batch, from: number, to: number): Batch {
   return pickRows(
     batch,
     Array.from({ length: to - from }, (_, index) => from + index),

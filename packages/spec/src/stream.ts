@@ -1,0 +1,88 @@
+import { z } from "zod";
+import { wordsSchema } from "./problem.ts";
+
+export const changeOperationSchema = z.enum(["insert", "update", "delete"]);
+export type ChangeOperation = z.infer<typeof changeOperationSchema>;
+
+export const streamStartSchema = z.union([
+  z.enum(["snapshot", "now", "earliest"]),
+  z.strictObject({ timestamp: z.iso.datetime({ offset: true }).describe("With its zone: 2025-01-31T08:00:00+08:00") }),
+  z.strictObject({ file: z.string().min(1).max(512), position: z.int().min(4) }),
+  z.strictObject({ gtids: z.string().min(1).max(65_536).describe("The transactions to leave out") }),
+]);
+export type StreamStart = z.infer<typeof streamStartSchema>;
+
+export const cdcSettingsSchema = z.strictObject({
+  start: streamStartSchema.optional().describe("Used once, when the target holds no checkpoint. Left out: snapshot"),
+  operations: z.array(changeOperationSchema).min(1).optional().describe("Left out: all three"),
+  mode: z.enum(["mirror", "mark-deleted", "history"]).optional().describe("Left out: mirror"),
+  existingRows: z
+    .enum(["refuse", "replace"])
+    .optional()
+    .describe("If a target table has rows before its first snapshot. Left out: refuse"),
+  schemaChanges: z
+    .enum(["follow", "approve", "keep"])
+    .optional()
+    .describe("approve: stop before each until it is approved. keep: follow, but drop nothing. Left out: follow"),
+  holdAll: z.boolean().optional().describe("While a table is copied again, hold the others back with it"),
+});
+export type CdcSettings = z.infer<typeof cdcSettingsSchema>;
+
+/** What a person asks of a stream. */
+export const streamRequestSchema = z
+  .strictObject({
+    action: z
+      .enum(["copy", "suspend", "approve"])
+      .describe("copy also ends a suspension. approve lets the schema change that waits go through"),
+    table: z.string().min(1).max(512).optional().describe("Needed to suspend. A copy without it is of every table"),
+  })
+  .meta({ id: "StreamRequest" });
+export type StreamRequest = z.infer<typeof streamRequestSchema>;
+
+export const streamTableStateSchema = z.enum(["in-step", "stale", "copying", "suspended", "dropped"]);
+export type StreamTableState = z.infer<typeof streamTableStateSchema>;
+
+const operationCountsSchema = z.object({ insert: z.number(), update: z.number(), delete: z.number() });
+export type OperationCounts = z.infer<typeof operationCountsSchema>;
+
+export const streamTableSchema = z
+  .object({
+    table: z.string(),
+    target: z.string(),
+    state: streamTableStateSchema.describe("stale: it waits to be copied again. dropped: the source no longer has it"),
+    note: wordsSchema.optional().describe("Why it is not in step, or what it keeps that the source has dropped"),
+    perSecond: operationCountsSchema,
+    rowsDirty: z.int().describe("That no later change has superseded"),
+  })
+  .meta({ id: "StreamTable" });
+export type StreamTable = z.infer<typeof streamTableSchema>;
+
+const instant = z.iso.datetime();
+
+/** Null is unknown. */
+export const streamStatusSchema = z
+  .object({
+    consistent: z.boolean().describe("The tables that are in step show the source as it was after one transaction"),
+    position: z.string().nullable().describe("As the source's own tools write it"),
+    gtids: z.string().optional(),
+    lagSeconds: z.number().nullable().describe("The age of the oldest change that has not reached the target"),
+    lagBytes: z.int().nullable(),
+    changesPerSecond: z.number(),
+    purgeInSeconds: z.number().nullable().describe("Until the source may purge the log that the job still needs"),
+    purges: z.boolean().nullable().describe("False if the source never purges its log by itself"),
+    sourceHeardAt: instant.nullable(),
+    committedAt: instant.nullable().describe("The last checkpoint"),
+    rowsDirty: z.int().describe("That no later change has superseded"),
+    tables: z.array(streamTableSchema),
+  })
+  .meta({ id: "StreamStatus" });
+export type StreamStatus = z.infer<typeof streamStatusSchema>;
+
+export const milestoneSchema = z.object({
+  kind: z.enum(["schema-change", "copy", "consistent", "failover"]),
+  message: wordsSchema,
+  table: z.string().optional(),
+  statement: z.string().optional().describe("The source's DDL, cut at 4,000 characters"),
+});
+/** An entry of a stream's timeline. */
+export type Milestone = z.infer<typeof milestoneSchema>;
