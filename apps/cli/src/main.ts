@@ -12,6 +12,10 @@ function port(text: string): number {
   return Number(text);
 }
 
+function collect(value: string, earlier: string[] = []): string[] {
+  return [...earlier, value];
+}
+
 /** Aborts on the first stop signal. A second one ends the process at once, which is safe too. */
 function stopSignal(): AbortSignal {
   const stop = new AbortController();
@@ -49,8 +53,12 @@ program
   .description("run a job in the foreground; run again, it resumes if it was interrupted")
   .argument("<file>", "the job, in YAML or JSON")
   .option("--json", "print events as JSON Lines")
-  .option("--restart", "start anew instead of resuming an unfinished run")
-  .option("--until-caught-up", "accepted for any job; a batch job always ends by itself")
+  .option("--restart", "start anew: forget an unfinished run, or a CDC job's checkpoint")
+  .option("--until-caught-up", "end a CDC job once the target holds all that the source had at the start")
+  .option("--copy <table>", "CDC: copy this table again, and end its suspension (repeatable)", collect)
+  .option("--copy-all", "CDC: copy every table again")
+  .option("--suspend <table>", "CDC: stop following this table until it is copied again (repeatable)", collect)
+  .option("--approve", "CDC: let the schema change that waits go through")
   .action(async (file: string, options: RunOptions) => {
     const signal = stopSignal();
     process.exitCode = await (await import("./run/run-command.ts")).runCommand(file, options, signal);

@@ -31,3 +31,8 @@ export const dirtyRowSchema = z.object({
   values: z.array(dirtyValueSchema),
 });
 export type DirtyRow = z.infer<typeof dirtyRowSchema>;
+
+/** Equal for equal keys, in whatever order their columns are given. */
+export function keyText(key: DirtyRow["key"]): string {
+  return JSON.stringify(Object.entries(key).sort(([a], [b]) => (a < b ? -1 : 1)));
+}

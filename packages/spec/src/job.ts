@@ -2,7 +2,13 @@ import { z } from "zod";
 import { cdcSettingsSchema } from "./stream.ts";
 
 export const LIMITS = { jobBytes: 1_048_576, tables: 10_000, channels: 64, nameLength: 100 } as const;
-export const DEFAULTS = { write: "append", verify: "totals", channels: 4, chunkRows: 100_000, dirtyWindow: "1h" } as const;
+export const DEFAULTS = {
+  write: "append",
+  verify: "totals",
+  channels: 4,
+  chunkRows: 100_000,
+  dirtyWindow: "1h",
+} as const;
 
 /** Names of jobs and of saved connections. */
 export const nameSchema = z

@@ -8,7 +8,9 @@ import { explainIssue, fieldName, type Path } from "./schema-issues.ts";
 /** Checks a job that is already a value. Throws one error, which names the field. */
 export function parseJob(value: unknown, lineOf: (path: Path) => number | undefined = () => undefined): Job {
   const result = jobSchema.safeParse(value, { reportInput: true });
-  const issue = result.success ? (misplacedKeyIn(result.data) ?? runParameterIn(result.data)) : explainIssue(result.error.issues, jobSchema);
+  const issue = result.success
+    ? (misplacedKeyIn(result.data) ?? runParameterIn(result.data))
+    : explainIssue(result.error.issues, jobSchema);
   if (!issue) return result.data as Job;
   const { path, ...explained } = issue;
   throw new DriftlessError({

@@ -5,7 +5,15 @@ import { milestoneSchema, streamStatusSchema } from "./stream.ts";
 export const runStateSchema = z.enum(["queued", "running", "succeeded", "failed", "cancelled"]);
 export type RunState = z.infer<typeof runStateSchema>;
 
-export const runPhaseSchema = z.enum(["checking", "copying", "verifying", "publishing", "catching-up", "streaming", "retrying"]);
+export const runPhaseSchema = z.enum([
+  "checking",
+  "copying",
+  "verifying",
+  "publishing",
+  "catching-up",
+  "streaming",
+  "retrying",
+]);
 export type RunPhase = z.infer<typeof runPhaseSchema>;
 
 const countersSchema = z.object({

@@ -88,7 +88,8 @@ const PLAIN_TEXT_RULE = words("Check its form, and remove any control character.
 
 function formatRule(issue: Issue): Words {
   if (issue.message === "name") return NAME_RULE;
-  if (issue.message === "duration") return words("Write it as 90s, 30m, 1h or 2d.", "请写成 90s、30m、1h 或 2d 的形式。");
+  if (issue.message === "duration")
+    return words("Write it as 90s, 30m, 1h or 2d.", "请写成 90s、30m、1h 或 2d 的形式。");
   if (issue.code !== "invalid_format" || issue.format !== "datetime") return PLAIN_TEXT_RULE;
   return words(
     "Write it with its time zone, as 2025-01-31T08:00:00+08:00.",

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { wordsSchema } from "./problem.ts";
+import { type Problem, wordsSchema } from "./problem.ts";
 
 export const changeOperationSchema = z.enum(["insert", "update", "delete"]);
 export type ChangeOperation = z.infer<typeof changeOperationSchema>;
@@ -38,6 +38,12 @@ export const streamRequestSchema = z
   })
   .meta({ id: "StreamRequest" });
 export type StreamRequest = z.infer<typeof streamRequestSchema>;
+
+/** The request that a stream which stopped with this error waits for. A `copy` is of every table. */
+export function remedyFor({ code }: Pick<Problem, "code">): "approve" | "copy" | undefined {
+  if (code === "approval-needed") return "approve";
+  return ["log-purged", "source-changed", "log-unreadable"].includes(code) ? "copy" : undefined;
+}
 
 export const streamTableStateSchema = z.enum(["in-step", "stale", "copying", "suspended", "dropped"]);
 export type StreamTableState = z.infer<typeof streamTableStateSchema>;

@@ -1,20 +1,12 @@
-import type { Progress, RunEvent, RunPhase, RunSummary, TotalsVerdict } from "@driftless/spec";
+import type { Job, Progress, RunEvent, RunPhase, RunSummary, StreamStatus, TotalsVerdict } from "@driftless/spec";
 import { createLogUpdate } from "log-update";
 import { printable, problemText } from "../problem-text.ts";
+import { remedyLine, statusLine, streamSummaryText } from "./stream-text.ts";
+import { count, duration } from "./units.ts";
 
 const BAR_WIDTH = 24;
 /** Where there is no terminal, as in CI, a line this often shows that the run is alive. */
 const PLAIN_PROGRESS_MS = 10_000;
-
-const count = new Intl.NumberFormat("en").format;
-
-function duration(seconds: number): string {
-  if (seconds < 60) return `${Number(seconds.toFixed(1))} s`;
-  const minutes = Math.floor(seconds / 60);
-  return minutes < 60
-    ? `${minutes} min ${Math.floor(seconds % 60)} s`
-    : `${Math.floor(minutes / 60)} h ${minutes % 60} min`;
-}
 
 export function progressLine(phase: RunPhase, progress?: Progress): string {
   if (!progress) return `${phase}…`;
@@ -66,26 +58,40 @@ export class TextReport {
   private readonly live = process.stderr.isTTY ? createLogUpdate(process.stderr, { showCursor: true }) : undefined;
   private phase: RunPhase = "checking";
   private progress?: Progress;
+  private status?: StreamStatus;
   private lastPlainAt = performance.now();
 
   show(event: RunEvent): void {
     if (event.event === "phase") this.phase = event.phase;
     else if (event.event === "progress") this.progress = event;
-    else if (event.event === "log" && event.level !== "info") {
-      this.live?.clear();
-      console.error(printable(`warning: ${event.message}`));
-    }
-    if (this.live) this.live(progressLine(this.phase, this.progress));
-    else if (event.event === "progress" && performance.now() - this.lastPlainAt >= PLAIN_PROGRESS_MS) {
+    else if (event.event === "status") this.status = event;
+    else if (event.event === "log" && event.level !== "info") this.say(`warning: ${event.message}`);
+    else if (event.event === "milestone") this.say([event.message.en, event.statement].filter(Boolean).join("\n  "));
+    const measured = event.event === "progress" || event.event === "status";
+    if (this.live) this.live(this.line());
+    else if (measured && performance.now() - this.lastPlainAt >= PLAIN_PROGRESS_MS) {
       this.lastPlainAt = performance.now();
-      console.error(progressLine(this.phase, this.progress));
+      console.error(this.line());
     }
   }
 
-  finish(job: string, summary: RunSummary, file: string, dirtyFolder?: string): void {
+  finish({ name, kind }: Job, summary: RunSummary, file: string, dirtyFolder?: string): void {
     this.live?.clear();
-    if (summary.tables.length > 0) console.log(summaryText(job, summary, dirtyFolder));
-    else if (summary.state === "cancelled") console.log(printable(`${job}: cancelled`));
-    if (summary.error) console.error(problemText(summary.error, file));
+    if (kind === "cdc") {
+      if (this.status || !summary.error) console.log(streamSummaryText(name, summary, this.status, dirtyFolder));
+    } else if (summary.tables.length > 0) console.log(summaryText(name, summary, dirtyFolder));
+    else if (summary.state === "cancelled") console.log(printable(`${name}: cancelled`));
+    if (!summary.error) return;
+    console.error([problemText(summary.error, file), remedyLine(summary.error)].filter(Boolean).join("\n"));
+  }
+
+  private say(text: string): void {
+    this.live?.clear();
+    console.error(printable(text));
+  }
+
+  private line(): string {
+    const { phase, progress, status } = this;
+    return status && phase !== "copying" ? statusLine(phase, status) : progressLine(phase, progress);
   }
 }

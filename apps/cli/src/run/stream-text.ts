@@ -1,0 +1,53 @@
+import { type Problem, type RunPhase, type RunSummary, remedyFor, type StreamStatus } from "@driftless/spec";
+import { printable } from "../problem-text.ts";
+import { count, duration, size } from "./units.ts";
+
+const NAMED_EXCEPTIONS = 3;
+
+function consistency({ consistent, tables, rowsDirty }: StreamStatus): string {
+  if (!consistent) return "not consistent yet";
+  const outOfStep = tables.filter(({ state }) => state !== "in-step");
+  const exceptions = [
+    ...outOfStep.slice(0, NAMED_EXCEPTIONS).map(({ table, state }) => `${table} (${state})`),
+    outOfStep.length > NAMED_EXCEPTIONS && `${outOfStep.length - NAMED_EXCEPTIONS} more tables`,
+    rowsDirty > 0 && `${count(rowsDirty)} dirty`,
+  ].filter(Boolean);
+  return exceptions.length > 0 ? `consistent except ${exceptions.join(", ")}` : "consistent";
+}
+
+export function statusLine(phase: RunPhase, status: StreamStatus): string {
+  // The last figures say nothing of a source or a target that has stopped answering.
+  if (phase === "retrying") return printable(`retrying  lag unknown · at ${status.position ?? "no position yet"}`);
+  const { lagSeconds, lagBytes, changesPerSecond, position, purgeInSeconds } = status;
+  const facts = [
+    consistency(status),
+    `lag ${lagSeconds === null ? "unknown" : duration(lagSeconds)}${lagBytes ? ` (${size(lagBytes)})` : ""}`,
+    `${count(changesPerSecond)} changes/s`,
+    position && `at ${position}`,
+    purgeInSeconds !== null && `log kept for ${duration(Math.max(purgeInSeconds, 0))}`,
+  ];
+  return printable(`${phase}  ${facts.filter(Boolean).join(" · ")}`);
+}
+
+export function streamSummaryText(
+  job: string,
+  { state, seconds, rowsRead, rowsWritten, rowsDirty }: RunSummary,
+  status: StreamStatus | undefined,
+  dirtyFolder: string | undefined,
+): string {
+  const ending = { succeeded: "caught up in", cancelled: "stopped after", failed: "failed after" }[state];
+  const lines = [
+    `${job}: ${ending} ${duration(seconds)}`,
+    `${count(rowsRead)} read · ${count(rowsWritten)} written · ${count(rowsDirty)} dirty`,
+    status?.position && `Last status: ${consistency(status)}, at ${status.position}`,
+    dirtyFolder && `Dirty rows are in ${dirtyFolder}`,
+    state === "cancelled" && "Run the same command again to go on from the checkpoint.",
+  ];
+  return printable(lines.filter(Boolean).join("\n"));
+}
+
+/** The engine's hint names a request, and this names its flag. */
+export function remedyLine(error: Problem): string | undefined {
+  const remedy = remedyFor(error);
+  return remedy && `  To do so, run once with ${remedy === "approve" ? "--approve" : "--copy-all"}.`;
+}
