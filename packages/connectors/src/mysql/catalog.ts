@@ -38,8 +38,8 @@ function groupByFirst(rows: readonly TextRow[]): Map<string, TextRow[]> {
   return groups;
 }
 
-function isTable({ name }: TableRef): string {
-  return `TABLE_SCHEMA = DATABASE() AND TABLE_NAME = ${literal(name)}`;
+export function isTable({ schema, name }: TableRef): string {
+  return `TABLE_SCHEMA = ${schema === undefined ? "DATABASE()" : literal(schema)} AND TABLE_NAME = ${literal(name)}`;
 }
 
 export function flavorOf({ mariadb }: ServerFacts): string {

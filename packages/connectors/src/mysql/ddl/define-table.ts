@@ -1,0 +1,128 @@
+import { type Cascade, type Column, type TableDefinition, type TableRef, tableName } from "@driftless/engine";
+import { DriftlessError, words } from "@driftless/spec";
+import { firstRow, type TextRow } from "../../sql/session.ts";
+import { describeTable, isTable } from "../catalog.ts";
+import { conditionOf } from "../errors.ts";
+import type { MysqlSession, ServerFacts } from "../session.ts";
+import { storedDefaults, withTrueLabels } from "./catalog-values.ts";
+import { assemble, implicitDefault, refIn } from "./definition.ts";
+import { Cursor } from "./syntax/cursor.ts";
+import { parseKey } from "./syntax/keys.ts";
+import { tokensOf } from "./syntax/lexer.ts";
+
+const [UNKNOWN_DATABASE, UNKNOWN_TABLE] = [1049, 1146];
+
+/** Undefined for a missing table. */
+async function createStatement(session: MysqlSession, ref: TableRef): Promise<string | undefined> {
+  try {
+    // DDL is logged before it lets go of the table, and only a query waits for that.
+    await session.attempt(`SELECT * FROM ${session.table(ref)} LIMIT 0`);
+    const { rows } = await session.attempt(`SHOW CREATE TABLE ${session.table(ref)}`);
+    return rows[0]?.[1]?.replace(/ AUTO_INCREMENT=\d+/, "");
+  } catch (error) {
+    const errno = conditionOf(error)?.errno;
+    if (errno === UNKNOWN_TABLE || errno === UNKNOWN_DATABASE) return undefined;
+    throw session.explain(error);
+  }
+}
+
+/** MariaDB's catalogue hides the rules of foreign keys from an account that may only read. */
+function foreignKeysIn(created: string, ref: TableRef, home: string | undefined, facts: ServerFacts): Cascade[] {
+  const sql = new Cursor([...tokensOf(created, { ...facts, ansiQuotes: false, backslashEscapes: true })]);
+  sql.expect("CREATE TABLE");
+  sql.tableName();
+  return sql
+    .group()
+    .items()
+    .flatMap((item) => {
+      const key = item.sees("CONSTRAINT") && item.fork().seek("FOREIGN KEY") ? parseKey(item) : undefined;
+      if (key?.kind !== "FOREIGN") return [];
+      const parent = refIn(key.parent.schema ?? ref.schema ?? home ?? "", key.parent.name, home, facts.lowerCaseNames);
+      return [{ ...key, name: key.constraint ?? "", parent }];
+    });
+}
+
+const MARIADB_LITERAL = /^(?:-?[\d.]+(?:e[+-]?\d+)?|[bx]?'(?:[^'\\]|''|\\.)*'|0x[\da-f]+)$/is;
+
+/** MySQL marks an expression in EXTRA. MariaDB quotes a constant instead. */
+function kindOfDefault([, shown, extra]: TextRow, column: Column, mariadb: boolean): "none" | "constant" | "computed" {
+  if (column.generated || /auto_increment|DEFAULT_GENERATED/.test(extra ?? "")) return "computed";
+  if (typeof shown !== "string" || (mariadb && shown === "NULL")) return "none";
+  return !mariadb || MARIADB_LITERAL.test(shown) ? "constant" : "computed";
+}
+
+function keepsHistory(ref: TableRef): DriftlessError {
+  return new DriftlessError({
+    code: "table-versioned",
+    side: "source",
+    message: words(
+      `"${tableName(ref)}" is system-versioned, so the binlog mixes its history with its rows.`,
+      `“${tableName(ref)}”是系统版本表，binlog 会把历史记录与当前行混在一起。`,
+    ),
+    hint: words("Leave it out of this job, and copy it with a batch job.", "请从此任务中去掉该表，改用批量任务复制。"),
+  });
+}
+
+async function readDefinition(
+  session: MysqlSession,
+  facts: ServerFacts,
+  ref: TableRef,
+  created: string,
+): Promise<TableDefinition | undefined> {
+  const table = await describeTable(session, facts, ref);
+  if (!table || table.view) return table && { ...table, cascades: [], defaults: {} };
+  const [type, engine, collation] = await firstRow(
+    session,
+    `SELECT TABLE_TYPE, LOWER(ENGINE), TABLE_COLLATION FROM information_schema.TABLES WHERE ${isTable(ref)}`,
+  );
+  if (type === "SYSTEM VERSIONED") throw keepsHistory(ref);
+  const { rows } = await session.query(
+    `SELECT COLUMN_NAME, COLUMN_DEFAULT, EXTRA FROM information_schema.COLUMNS WHERE ${isTable(ref)} ORDER BY ORDINAL_POSITION`,
+  );
+  const columns: Column[] = [];
+  for (const column of table.columns) columns.push(await withTrueLabels(session, ref, column));
+  const having = (kind: string): Column[] =>
+    columns.filter((column, at) => kindOfDefault(rows[at] ?? [], column, facts.mariadb) === kind);
+  const constant = having("constant");
+  const stored = await storedDefaults(session, ref, constant);
+  const foreignKeys = foreignKeysIn(created, ref, session.context.options.database, facts);
+  const parts = {
+    ...table,
+    columns,
+    engine: engine ?? "",
+    collation: collation ?? "",
+    autoIncrement: rows.find(([, , extra]) => extra?.includes("auto_increment"))?.[0] ?? undefined,
+    foreignKeys,
+    cascades: foreignKeys,
+    defaults: new Map([
+      ...having("none").map((column) => [column.name, implicitDefault(column)] as const),
+      ...constant.map(({ name }, at) => [name, stored[at]] as const),
+    ]),
+  };
+  return assemble(parts, facts.mariadb);
+}
+
+/**
+ * Today's definition, after any DDL in flight. It needs only SELECT on the table. It leaves the session with a plain
+ * sql_mode, because the mode changes what the server prints.
+ */
+export async function defineTable(
+  session: MysqlSession,
+  facts: ServerFacts,
+  ref: TableRef,
+): Promise<TableDefinition | undefined> {
+  await session.query(
+    `SET sql_mode = 'ALLOW_INVALID_DATES', sql_quote_show_create = 1
+     /*!80030 , show_gipk_in_create_table_and_information_schema = ON */`,
+  );
+  // It takes several queries and holds no lock, so it starts again if the table changed between them.
+  for (let created = await createStatement(session, ref); created !== undefined; ) {
+    const [outcome] = await Promise.allSettled([readDefinition(session, facts, ref, created)]);
+    const before: string = created;
+    created = await createStatement(session, ref);
+    if (created !== before) continue;
+    if (outcome.status === "rejected") throw outcome.reason;
+    return outcome.value;
+  }
+  return undefined;
+}

@@ -1,0 +1,2 @@
+export { defineTable } from "./define-table.ts";
+export { statementReader } from "./statement-reader.ts";
