@@ -1,0 +1,168 @@
+import { Absence, type ChangeBuilder, type Column, Operation, type TableDefinition } from "@driftless/engine";
+import { words } from "@driftless/spec";
+import type { RowContext, RowDecoder, Unsuited } from "./contract.ts";
+import { bitAt, type CellReader, Cursor, malformed, prefixedEnd } from "./cursor.ts";
+import { applyEdit } from "./json-edit.ts";
+import { type ColumnPlan, OTHER_LABELS, unsuited } from "./plan.ts";
+import { type RowsEvent, readRowsEvent } from "./rows-event.ts";
+import { UnknownLabel, verbatim } from "./strings.ts";
+
+/** In place of where a before image's cell starts. */
+const NULL = -1;
+const LEFT_OUT = -2;
+const PARTIAL_JSON = 1;
+const EDIT_PREFIX = 4;
+
+const NO_DEFAULT = words(
+  "was left out of a logged insert, and has no constant default",
+  "未记入日志中的插入行，且没有常量默认值",
+);
+const EDIT_FAILS = words("has a logged JSON edit that does not fit its old value", "在日志中的 JSON 修改与其旧值不符");
+
+/** Leaves the loops for a row that cannot be known. */
+class Refusal extends Error {
+  readonly unsuited: Unsuited;
+
+  constructor(why: Unsuited) {
+    super(why.reason.en);
+    this.unsuited = why;
+  }
+}
+
+export class TableDecoder implements RowDecoder {
+  private readonly plans: readonly ColumnPlan[];
+  private readonly readers: readonly CellReader[];
+  /** The columns that are not hidden, which come first. */
+  private readonly width: number;
+  private readonly jsonColumns: number;
+  private readonly defaults: readonly (Buffer | null | undefined)[];
+  private readonly mariadb: boolean;
+  /** Where each cell of the last image lies in the builder. */
+  private readonly starts: Float64Array;
+  private readonly ends: Float64Array;
+  private reading = 0;
+
+  constructor(plans: readonly ColumnPlan[], { columns, defaults }: TableDefinition, mariadb: boolean) {
+    this.plans = plans;
+    this.readers = plans.map(({ read }) => read);
+    this.width = columns.length;
+    this.jsonColumns = plans.filter(({ json }) => json).length;
+    this.defaults = columns.map(({ name }) => {
+      const hex = Object.hasOwn(defaults, name) ? defaults[name] : undefined;
+      return typeof hex === "string" ? Buffer.from(hex, "hex") : hex;
+    });
+    this.mariadb = mariadb;
+    this.starts = new Float64Array(columns.length);
+    this.ends = new Float64Array(columns.length);
+  }
+
+  decode(type: number, body: Buffer, into: ChangeBuilder, context: RowContext): Unsuited | undefined {
+    try {
+      this.addRows(readRowsEvent(type, body, this.plans.length, this.mariadb), into, context);
+      return undefined;
+    } catch (error) {
+      if (error instanceof Refusal) return error.unsuited;
+      if (error instanceof UnknownLabel) return unsuited(this.plans[this.reading]?.column?.name ?? "", OTHER_LABELS);
+      throw error;
+    }
+  }
+
+  private addRows(event: RowsEvent, into: ChangeBuilder, context: RowContext): void {
+    const { operation, cascades, rows, present, presentAfter } = event;
+    const [count, countAfter] = [this.countOf(present), this.countOf(presentAfter)];
+    const whole = !event.partial && count === this.plans.length && countAfter === count;
+    for (let at = 0; at < rows.length; ) {
+      const start = at;
+      into.beginRow(operation, context.sequence++, context.time, cascades);
+      at = whole ? this.addWhole(rows, at, into) : this.addImage(event, at, operation, count, into);
+      if (operation === Operation.before) {
+        into.beginRow(Operation.after, context.sequence++, context.time, cascades);
+        at = whole ? this.addWhole(rows, at, into) : this.addImage(event, at, Operation.after, countAfter, into);
+      }
+      if (at === start || at > rows.length) throw malformed();
+    }
+  }
+
+  private countOf(present: Buffer): number {
+    let count = 0;
+    for (let index = 0; index < this.plans.length; index++) if (bitAt(present, 0, index)) count++;
+    return count;
+  }
+
+  private addWhole(rows: Buffer, nulls: number, into: ChangeBuilder): number {
+    const { readers, width } = this;
+    let at = nulls + ((readers.length + 7) >> 3);
+    for (let index = 0; index < readers.length; index++) {
+      this.reading = index;
+      if (!bitAt(rows, nulls, index)) at = (readers[index] as CellReader)(rows, at, into);
+      else if (index < width) into.null();
+    }
+    return at;
+  }
+
+  /** An image that may lack columns, or hold edits. `count` columns are in it. */
+  private addImage(event: RowsEvent, start: number, operation: number, count: number, into: ChangeBuilder): number {
+    const { rows } = event;
+    const after = operation === Operation.after;
+    const present = after ? event.presentAfter : event.present;
+    let nulls = start;
+    let edits: number | undefined;
+    if (after && event.partial) {
+      const cursor = new Cursor(rows, start);
+      const options = cursor.packed();
+      if (options > PARTIAL_JSON) throw malformed();
+      // A bit for each JSON column of the table, in the image or not.
+      if (options === PARTIAL_JSON) edits = cursor.skip((this.jsonColumns + 7) >> 3);
+      nulls = cursor.at;
+    }
+    let at = nulls + ((count + 7) >> 3);
+    for (let index = 0, held = 0, jsons = 0; index < this.plans.length; index++) {
+      const { column, read, json } = this.plans[index] as ColumnPlan;
+      const edited = json && edits !== undefined && bitAt(rows, edits, jsons++);
+      let cell = into.used;
+      this.reading = index;
+      if (!bitAt(present, 0, index)) {
+        if (column) this.addMissing(column, index, operation, into);
+        cell = LEFT_OUT;
+      } else if (bitAt(rows, nulls, held++)) {
+        if (column) into.null();
+        cell = NULL;
+      } else if (edited && column) {
+        const end = prefixedEnd(rows, at, EDIT_PREFIX);
+        this.addEdited(column, index, rows.subarray(at + EDIT_PREFIX, end), into);
+        at = end;
+      } else at = read(rows, at, into);
+      if (column) {
+        this.starts[index] = cell;
+        this.ends[index] = into.used;
+      }
+    }
+    return at;
+  }
+
+  private addMissing(column: Column, index: number, operation: number, into: ChangeBuilder): void {
+    if (operation === Operation.insert) {
+      const value = column.generated ? undefined : this.defaults[index];
+      if (value === undefined) throw new Refusal(unsuited(column.name, NO_DEFAULT));
+      if (value === null) into.null();
+      else verbatim(value, 0, value.length, into);
+      return;
+    }
+    const start = operation === Operation.after ? (this.starts[index] as number) : LEFT_OUT;
+    if (start >= 0) verbatim(into.room(0), start, this.ends[index] as number, into);
+    else into.null();
+    if (start === LEFT_OUT) into.mark(Absence.leftOut);
+  }
+
+  private addEdited(column: Column, index: number, edit: Buffer, into: ChangeBuilder): void {
+    const start = this.starts[index] as number;
+    if (start === LEFT_OUT) {
+      into.bytes(edit);
+      into.mark(Absence.edited);
+      return;
+    }
+    const value = start === NULL ? undefined : applyEdit(column, into.room(0).subarray(start, this.ends[index]), edit);
+    if (!value) throw new Refusal(unsuited(column.name, EDIT_FAILS));
+    into.bytes(value);
+  }
+}
