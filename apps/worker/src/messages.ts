@@ -1,9 +1,16 @@
 import type { Assignment } from "@driftless/control";
-import type { DirtyStore } from "@driftless/engine";
+import type { DirtyKey, StreamDirtyStore } from "@driftless/engine";
 import type { Problem, RunEvent } from "@driftless/spec";
 
-export type DirtyCall =
-  { method: "add"; args: Parameters<DirtyStore["add"]> } | { method: "clear"; args: Parameters<DirtyStore["clear"]> };
+type DirtyMethod = keyof StreamDirtyStore;
+export type DirtyCall = {
+  [Method in DirtyMethod]: { method: Method; args: Parameters<StreamDirtyStore[Method]> };
+}[DirtyMethod];
+
+export interface DirtyAnswer {
+  problem?: Problem;
+  outstanding?: DirtyKey[];
+}
 
 /**
  * What a worker and a task's process say to each other. The worker does all the writing to the control plane, so the
@@ -14,7 +21,7 @@ export type ToChild =
   /** The lease was extended. A process that does not hear this for `leaseMs` ends itself. */
   | { type: "renewed" }
   | { type: "stop" }
-  | { type: "dirty-done"; call: number; problem?: Problem };
+  | ({ type: "dirty-done"; call: number } & DirtyAnswer);
 
 export type FromChild =
   /** It is loaded, and listening. */

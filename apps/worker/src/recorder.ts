@@ -1,6 +1,6 @@
 import { isLeaseLost, type Lease, type Report, type Tasks } from "@driftless/control";
-import { type Problem, problem, type RunEvent, toProblem, words } from "@driftless/spec";
-import type { DirtyCall } from "./messages.ts";
+import { problem, type RunEvent, toProblem, words } from "@driftless/spec";
+import type { DirtyAnswer, DirtyCall } from "./messages.ts";
 import type { Warn } from "./output.ts";
 
 /** Samples thin out as a run ages, so that a run of days keeps a few thousand. */
@@ -44,6 +44,14 @@ export class Recorder {
     this.#pending ??= { logs: [], samples: [] };
     if (event.event === "log") this.#pending.logs.push({ ...event, at });
     if (event.event === "phase") this.#pending.phase = event.phase;
+    if (event.event === "milestone") {
+      this.#pending.milestones ??= [];
+      this.#pending.milestones.push(event);
+    }
+    if (event.event === "status") {
+      const { event: _, ...status } = event;
+      this.#pending.status = status;
+    }
     if (event.event !== "progress") return;
     const { event: _, ...progress } = event;
     this.#pending.progress = progress;
@@ -57,16 +65,20 @@ export class Recorder {
     }
   }
 
-  dirty(call: DirtyCall): Promise<Problem | undefined> {
+  dirty(call: DirtyCall): Promise<DirtyAnswer> {
     const store = this.#tasks.dirtyStore(this.#lease);
     return this.#inTurn(async () => {
       try {
-        await (call.method === "add" ? store.add(...call.args) : store.clear(...call.args));
-        return undefined;
+        if (call.method === "outstanding") return { outstanding: await store.outstanding() };
+        if (call.method === "add") await store.add(...call.args);
+        else if (call.method === "clear") await store.clear(...call.args);
+        // The pipe turns an undefined argument into null.
+        else await store.supersede(call.args[0], call.args[1] ?? undefined);
+        return {};
       } catch (error) {
-        if (isLeaseLost(error)) return toProblem(error);
+        if (isLeaseLost(error)) return { problem: toProblem(error) };
         this.#warn(error);
-        return DIRTY_NOT_KEPT;
+        return { problem: DIRTY_NOT_KEPT };
       }
     });
   }
@@ -87,9 +99,16 @@ export class Recorder {
     });
   }
 
-  #putBack(report: Report): void {
-    const { logs = [], samples = [], ...latest } = this.#pending ?? {};
-    this.#pending = { ...report, ...latest, logs: [...report.logs, ...logs], samples: [...report.samples, ...samples] };
+  /** Not its status, which written later would pass for a fresh one. */
+  #putBack({ status: _, ...report }: Report): void {
+    const { logs = [], samples = [], milestones = [], ...latest } = this.#pending ?? {};
+    this.#pending = {
+      ...report,
+      ...latest,
+      logs: [...report.logs, ...logs],
+      samples: [...report.samples, ...samples],
+      milestones: [...(report.milestones ?? []), ...milestones],
+    };
   }
 
   #inTurn<Result>(write: () => Promise<Result>): Promise<Result> {

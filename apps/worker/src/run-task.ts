@@ -50,7 +50,7 @@ async function supervise(
     const wanted = await tasks.renew(lease);
     if (wanted === "lost") return child.kill();
     child.renewed();
-    if (wanted === "cancel") child.stop();
+    if (wanted !== "go-on") child.stop();
   });
   const outcome = await child.outcome;
   await recorder.flush();

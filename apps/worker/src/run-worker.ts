@@ -1,7 +1,7 @@
 import { setMaxListeners } from "node:events";
 import { hostname } from "node:os";
 import { connectors } from "@driftless/connectors";
-import { DEFAULT_POOL, invalidSetting, migrate, openControl, settingsFromEnv } from "@driftless/control";
+import { DEFAULT_POOL, invalidSetting, migrate, openControl, settingsFromEnv, type Ticket } from "@driftless/control";
 import { words } from "@driftless/spec";
 import { throttledWarnings } from "./output.ts";
 import { repeat } from "./repeat.ts";
@@ -9,6 +9,7 @@ import { runTask, type WorkerContext } from "./run-task.ts";
 
 const CONTROL_LOOP_MS = 1000;
 const DEFAULT_SLOTS = 4;
+const DEFAULT_STREAMS = 8;
 
 export interface WorkerOptions {
   pool?: string;
@@ -16,44 +17,46 @@ export interface WorkerOptions {
   signal: AbortSignal;
 }
 
-function slotsFromEnv(): number {
-  const given = process.env.DRIFTLESS_WORKER_SLOTS || String(DEFAULT_SLOTS);
+function slotsFromEnv(name: string, fallback: number): number {
+  const given = process.env[name] || String(fallback);
   if (/^[1-9]\d{0,2}$/.test(given)) return Number(given);
   const hint = words(
     "Give how many runs a worker may hold at once, from 1 to 999.",
     "请填写一个 worker 可同时执行的运行数，1 到 999。",
   );
-  throw invalidSetting("DRIFTLESS_WORKER_SLOTS", hint);
+  throw invalidSetting(name, hint);
 }
 
 /** Takes its settings from the environment. Resolves once `signal` has aborted and every task's process is gone. */
 export async function runWorker({ pool = DEFAULT_POOL, signal }: WorkerOptions): Promise<void> {
   const settings = settingsFromEnv();
-  const slots = slotsFromEnv();
+  const slots = slotsFromEnv("DRIFTLESS_WORKER_SLOTS", DEFAULT_SLOTS);
+  const streams = slotsFromEnv("DRIFTLESS_WORKER_STREAMS", DEFAULT_STREAMS);
   await migrate(settings.databaseUrl);
   const control = openControl({ ...settings, connectors });
   const warn = throttledWarnings();
   const worker: WorkerContext = { name: `${hostname()}:${process.pid}`, tasks: control.tasks, shutdown: signal, warn };
-  setMaxListeners(slots + 10, signal);
+  setMaxListeners(slots + streams + 10, signal);
 
   const running = new Set<Promise<void>>();
-  const consumer = control.queue.consume({
-    pool,
-    slots,
-    onError: warn,
-    take(ticket): Promise<void> {
-      const task = runTask(worker, ticket)
-        .catch(warn)
-        .finally(() => running.delete(task));
-      running.add(task);
-      return task;
-    },
-  });
-  console.error(`Worker ${worker.name} takes up to ${slots} runs at once from the pool "${pool}".`);
+  function take(ticket: Ticket): Promise<void> {
+    const task = runTask(worker, ticket)
+      .catch(warn)
+      .finally(() => running.delete(task));
+    running.add(task);
+    return task;
+  }
+  const consumers = [
+    control.queue.consume({ pool, kind: "batch", slots, take, onError: warn }),
+    control.queue.consume({ pool, kind: "stream", slots: streams, take, onError: warn }),
+  ];
+  console.error(
+    `Worker ${worker.name} takes up to ${slots} batch runs and ${streams} streams from the pool "${pool}".`,
+  );
   if (pool !== DEFAULT_POOL)
     console.error(`Every run is queued in the pool "${DEFAULT_POOL}". Leave out --pool to take those.`);
   await repeat(CONTROL_LOOP_MS, signal, warn, () => control.tasks.reconcile(pool));
 
-  await Promise.all([consumer.close().catch(warn), ...running]);
+  await Promise.all([...consumers.map((consumer) => consumer.close().catch(warn)), ...running]);
   await control.close();
 }

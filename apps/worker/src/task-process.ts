@@ -1,8 +1,8 @@
 import { type ChildProcess, fork } from "node:child_process";
 import { extname } from "node:path";
 import { type Assignment, LEASE_MS, type Outcome } from "@driftless/control";
-import { type Problem, type RunEvent, type RunSummary, type Words, words } from "@driftless/spec";
-import { type DirtyCall, EXIT_LEASE_LAPSED, type FromChild, type ToChild } from "./messages.ts";
+import { type RunEvent, type RunSummary, type Words, words } from "@driftless/spec";
+import { type DirtyAnswer, type DirtyCall, EXIT_LEASE_LAPSED, type FromChild, type ToChild } from "./messages.ts";
 
 /** Within the 10 s that Docker allows between SIGTERM and SIGKILL. */
 const STOP_GRACE_MS = 6000;
@@ -13,8 +13,8 @@ const PRIVATE_SETTINGS = /^(DATABASE_URL|REDIS_URL|DRIFTLESS_(SECRET_KEY|ADMIN_.
 
 export interface TaskListener {
   event(event: RunEvent): void;
-  /** Resolves with what went wrong, if anything. */
-  dirty(call: DirtyCall): Promise<Problem | undefined>;
+  /** Never rejects: the answer holds what went wrong. */
+  dirty(call: DirtyCall): Promise<DirtyAnswer>;
 }
 
 /** A task's process, as its worker sees it. */
@@ -48,7 +48,7 @@ export class TaskProcess {
     else if (this.#started) this.#send({ type: "renewed" });
   }
 
-  /** Asks, and insists after a while. Killing is safe: a chunk commits whole or not at all. */
+  /** Asks, and insists after a while. Killing is safe: a chunk, or a group of changes, commits whole or not at all. */
   stop(): void {
     if (this.#stopDeadline) return;
     this.#stopDeadline = setTimeout(() => this.kill(), STOP_GRACE_MS).unref();
@@ -66,7 +66,7 @@ export class TaskProcess {
       this.#started = true;
       this.#send({ type: "start", assignment, leaseMs: LEASE_MS });
     } else if (message.type === "dirty") {
-      void listener.dirty(message).then((problem) => this.#send({ type: "dirty-done", call: message.call, problem }));
+      void listener.dirty(message).then((answer) => this.#send({ type: "dirty-done", call: message.call, ...answer }));
     } else if (message.type === "event") {
       if (message.event.event === "finished") this.#summary = message.event;
       else listener.event(message.event);

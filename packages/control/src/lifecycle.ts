@@ -1,5 +1,6 @@
 import {
   DriftlessError,
+  type Job,
   type JobAction,
   type JobState,
   type RunAction,
@@ -10,7 +11,11 @@ import {
 
 export interface JobFacts {
   state: JobState;
+  kind: Job["kind"];
   lastRunState: RunState | undefined;
+  lastRunKind: Job["kind"] | undefined;
+  /** The request that its stream has stopped to wait for. */
+  awaits: "approve" | "copy" | undefined;
 }
 
 export interface RunFacts {
@@ -18,6 +23,8 @@ export interface RunFacts {
   cancelRequested: boolean;
   latest: boolean;
   jobState: JobState;
+  /** The job is still of the kind that it was for this run. */
+  sameKind: boolean;
 }
 
 /** A reason why an action is not allowed, with the words that tell the caller so. */
@@ -38,19 +45,75 @@ const NOT_ONLINE = {
   hint: words("Save it again, not as a draft.", "请重新保存，且不要存为草稿。"),
 };
 
+const PAUSED = {
+  code: "job-paused",
+  message: words("The job is paused.", "该任务已暂停。"),
+  hint: words("Resume the job to go on.", "请恢复该任务以继续。"),
+};
+
+const NO_STREAM: Obstacle<JobFacts> = {
+  applies: ({ kind, lastRunKind }) => kind !== "cdc" || lastRunKind !== "cdc",
+  code: "job-not-streaming",
+  message: words("This is only for a CDC job that has been started.", "此操作只适用于已启动过的 CDC 任务。"),
+  hint: words(
+    "Start a CDC job first. A batch run can be cancelled and resumed.",
+    "请先启动 CDC 任务。批量运行可以取消和继续。",
+  ),
+};
+
+const DRAFT: Obstacle<JobFacts> = { ...NOT_ONLINE, applies: ({ state }) => state !== "online" && state !== "paused" };
+const JOB_PAUSED: Obstacle<JobFacts> = { ...PAUSED, applies: ({ state }) => state === "paused" };
+
 const RUN_ACTIVE: Obstacle<JobFacts> = {
   applies: ({ lastRunState }) => isActive(lastRunState),
   code: "run-active",
   message: words("A run of this job is queued or running.", "该任务有一次运行正在排队或执行。"),
-  hint: words("Wait for it to end, or cancel it.", "请等它结束，或先取消它。"),
+  hint: words("Wait for it to end, or pause or cancel it.", "请等它结束，或先暂停或取消它。"),
 };
 
 /** The transition table. The API's `actions` and its refusals both come from here. */
 const JOB_ACTIONS: Record<JobAction, Obstacle<JobFacts>[]> = {
-  run: [{ ...NOT_ONLINE, applies: ({ state }) => state !== "online" }, RUN_ACTIVE],
+  run: [JOB_PAUSED, DRAFT, RUN_ACTIVE],
   edit: [],
   delete: [RUN_ACTIVE],
+  pause: [
+    NO_STREAM,
+    JOB_PAUSED,
+    {
+      applies: ({ lastRunState }) => !isActive(lastRunState),
+      code: "run-ended",
+      message: words("The job is not running.", "该任务没有在运行。"),
+      hint: words("There is nothing to pause.", "无需暂停。"),
+    },
+  ],
+  resume: [
+    NO_STREAM,
+    {
+      applies: ({ state }) => state !== "paused",
+      code: "job-not-paused",
+      message: words("The job is not paused.", "该任务没有暂停。"),
+      hint: words("If it has stopped, start a run.", "如果它已停止，请开始一次运行。"),
+    },
+  ],
+  approve: [
+    NO_STREAM,
+    DRAFT,
+    {
+      applies: ({ awaits }) => awaits !== "approve",
+      code: "nothing-to-approve",
+      message: words("No schema change waits for approval.", "没有等待批准的表结构变更。"),
+      hint: words("Approve a change once the job has paused before it.", "请在任务因变更而暂停之后再批准。"),
+    },
+  ],
+  copy: [NO_STREAM, DRAFT],
+  suspend: [NO_STREAM, DRAFT],
 };
+
+/** A stream under way takes each edit at once, so it can become neither a draft nor another kind of job. */
+export function requireEdit(facts: JobFacts, kind: Job["kind"], draft: boolean): void {
+  requireJobAction("edit", facts);
+  if (kind !== facts.kind || (draft && facts.kind === "cdc")) refuseIfBarred([RUN_ACTIVE], facts);
+}
 
 const RUN_ACTIONS: Record<RunAction, Obstacle<RunFacts>[]> = {
   cancel: [
@@ -80,6 +143,13 @@ const RUN_ACTIONS: Record<RunAction, Obstacle<RunFacts>[]> = {
       message: words("The job has run again since this run.", "此后该任务又运行过。"),
       hint: words("Resume the job's latest run, or start a new one.", "请继续该任务最近的一次运行，或开始新的运行。"),
     },
+    {
+      applies: ({ sameKind }) => !sameKind,
+      code: "run-not-resumable",
+      message: words("The job is of another kind than it was for this run.", "该任务的类型已与此次运行不同。"),
+      hint: words("Start a new run.", "请开始新的运行。"),
+    },
+    { ...PAUSED, applies: ({ jobState }) => jobState === "paused" },
     { ...NOT_ONLINE, applies: ({ jobState }) => jobState !== "online" },
   ],
 };

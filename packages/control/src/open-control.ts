@@ -11,6 +11,7 @@ import { Runs } from "./runs/runs.ts";
 import { Vault } from "./secrets/vault.ts";
 import type { Settings } from "./settings.ts";
 import { databaseAnswers, openDatabase } from "./store/database.ts";
+import { Streams } from "./streams/streams.ts";
 import { TaskQueue } from "./tasks/queue.ts";
 import { Tasks } from "./tasks/tasks.ts";
 
@@ -27,6 +28,7 @@ export interface Control {
   probes: Probes;
   runs: Runs;
   records: RunRecords;
+  streams: Streams;
   tasks: Tasks;
   queue: TaskQueue;
   health(): Promise<Health>;
@@ -50,6 +52,7 @@ export function openControl(options: ControlOptions): Control {
     probes: new Probes(store, options.connectors),
     runs: new Runs(db, queue),
     records: new RunRecords(db),
+    streams: new Streams(db, queue),
     tasks: new Tasks(store, queue),
     queue,
     async health(): Promise<Health> {

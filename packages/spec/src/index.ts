@@ -1,5 +1,6 @@
 export * from "./api/requests.ts";
 export * from "./api/resources.ts";
+export * from "./api/streams.ts";
 export * from "./connector.ts";
 export * from "./dirty.ts";
 export * from "./endpoint.ts";

@@ -5,10 +5,13 @@ CREATE SCHEMA IF NOT EXISTS "public";
 CREATE TYPE "JobState" AS ENUM ('draft', 'online', 'paused', 'offline');
 
 -- CreateEnum
+CREATE TYPE "JobKind" AS ENUM ('batch', 'cdc');
+
+-- CreateEnum
 CREATE TYPE "RunState" AS ENUM ('queued', 'running', 'succeeded', 'failed', 'cancelled');
 
 -- CreateEnum
-CREATE TYPE "TaskKind" AS ENUM ('batch');
+CREATE TYPE "TaskKind" AS ENUM ('batch', 'stream');
 
 -- CreateEnum
 CREATE TYPE "TaskState" AS ENUM ('ready', 'leased', 'done');
@@ -31,6 +34,7 @@ CREATE TABLE "Job" (
     "id" UUID NOT NULL,
     "name" TEXT NOT NULL,
     "state" "JobState" NOT NULL,
+    "kind" "JobKind" NOT NULL,
     "version" INTEGER NOT NULL,
     "sourceName" TEXT,
     "targetName" TEXT,
@@ -59,9 +63,11 @@ CREATE TABLE "Run" (
     "jobId" UUID NOT NULL,
     "number" INTEGER NOT NULL,
     "jobVersion" INTEGER NOT NULL,
+    "kind" "JobKind" NOT NULL,
     "state" "RunState" NOT NULL DEFAULT 'queued',
     "phase" TEXT,
     "cancelRequested" BOOLEAN NOT NULL DEFAULT false,
+    "restartRequested" BOOLEAN NOT NULL DEFAULT false,
     "attempt" INTEGER NOT NULL DEFAULT 0,
     "rowsRead" BIGINT NOT NULL DEFAULT 0,
     "rowsWritten" BIGINT NOT NULL DEFAULT 0,
@@ -71,6 +77,9 @@ CREATE TABLE "Run" (
     "progress" TEXT,
     "verification" TEXT,
     "error" TEXT,
+    "status" TEXT,
+    "statusDigest" TEXT,
+    "statusAt" TIMESTAMPTZ(3),
     "createdAt" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
     "startedAt" TIMESTAMPTZ(3),
     "finishedAt" TIMESTAMPTZ(3),
@@ -92,6 +101,7 @@ CREATE TABLE "Task" (
     "notBefore" TIMESTAMPTZ(3),
     "crashes" INTEGER NOT NULL DEFAULT 0,
     "chunksDone" INTEGER NOT NULL DEFAULT 0,
+    "position" TEXT,
 
     CONSTRAINT "Task_pkey" PRIMARY KEY ("id")
 );
@@ -120,15 +130,53 @@ CREATE TABLE "ThroughputSample" (
 -- CreateTable
 CREATE TABLE "DirtyRow" (
     "id" BIGSERIAL NOT NULL,
+    "jobId" UUID NOT NULL,
     "runId" UUID NOT NULL,
+    "owner" TEXT NOT NULL,
     "table" TEXT NOT NULL,
     "chunk" INTEGER NOT NULL,
     "position" INTEGER NOT NULL,
     "column" TEXT,
     "reason" TEXT NOT NULL,
     "content" TEXT NOT NULL,
+    "key" TEXT,
+    "keyDigest" TEXT,
+    "superseded" BOOLEAN NOT NULL DEFAULT false,
 
     CONSTRAINT "DirtyRow_pkey" PRIMARY KEY ("id")
+);
+
+-- CreateTable
+CREATE TABLE "StreamRequest" (
+    "jobId" UUID NOT NULL,
+    "id" BIGINT NOT NULL,
+    "content" TEXT NOT NULL,
+
+    CONSTRAINT "StreamRequest_pkey" PRIMARY KEY ("jobId","id")
+);
+
+-- CreateTable
+CREATE TABLE "TimelineEntry" (
+    "id" BIGSERIAL NOT NULL,
+    "jobId" UUID NOT NULL,
+    "at" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
+    "kind" TEXT NOT NULL,
+    "content" TEXT NOT NULL,
+
+    CONSTRAINT "TimelineEntry_pkey" PRIMARY KEY ("id")
+);
+
+-- CreateTable
+CREATE TABLE "HistorySample" (
+    "jobId" UUID NOT NULL,
+    "step" INTEGER NOT NULL,
+    "at" TIMESTAMPTZ(3) NOT NULL,
+    "lagSeconds" DOUBLE PRECISION,
+    "lagBytes" DOUBLE PRECISION,
+    "rateSum" DOUBLE PRECISION NOT NULL,
+    "reports" INTEGER NOT NULL,
+
+    CONSTRAINT "HistorySample_pkey" PRIMARY KEY ("jobId","step","at")
 );
 
 -- CreateTable
@@ -251,7 +299,16 @@ CREATE INDEX "DirtyRow_runId_id_idx" ON "DirtyRow"("runId", "id");
 CREATE INDEX "DirtyRow_runId_table_reason_column_id_idx" ON "DirtyRow"("runId", "table", "reason", "column", "id");
 
 -- CreateIndex
-CREATE UNIQUE INDEX "DirtyRow_runId_table_chunk_position_key" ON "DirtyRow"("runId", "table", "chunk", "position");
+CREATE INDEX "DirtyRow_jobId_id_idx" ON "DirtyRow"("jobId", "id");
+
+-- CreateIndex
+CREATE INDEX "DirtyRow_jobId_superseded_table_keyDigest_idx" ON "DirtyRow"("jobId", "superseded", "table", "keyDigest");
+
+-- CreateIndex
+CREATE UNIQUE INDEX "DirtyRow_jobId_owner_table_chunk_position_key" ON "DirtyRow"("jobId", "owner", "table", "chunk", "position");
+
+-- CreateIndex
+CREATE INDEX "TimelineEntry_jobId_id_idx" ON "TimelineEntry"("jobId", "id");
 
 -- CreateIndex
 CREATE UNIQUE INDEX "User_email_key" ON "User"("email");
@@ -297,6 +354,15 @@ ALTER TABLE "LogLine" ADD CONSTRAINT "LogLine_runId_fkey" FOREIGN KEY ("runId") 
 
 -- AddForeignKey
 ALTER TABLE "ThroughputSample" ADD CONSTRAINT "ThroughputSample_runId_fkey" FOREIGN KEY ("runId") REFERENCES "Run"("id") ON DELETE CASCADE ON UPDATE CASCADE;
+
+-- AddForeignKey
+ALTER TABLE "StreamRequest" ADD CONSTRAINT "StreamRequest_jobId_fkey" FOREIGN KEY ("jobId") REFERENCES "Job"("id") ON DELETE CASCADE ON UPDATE CASCADE;
+
+-- AddForeignKey
+ALTER TABLE "TimelineEntry" ADD CONSTRAINT "TimelineEntry_jobId_fkey" FOREIGN KEY ("jobId") REFERENCES "Job"("id") ON DELETE CASCADE ON UPDATE CASCADE;
+
+-- AddForeignKey
+ALTER TABLE "HistorySample" ADD CONSTRAINT "HistorySample_jobId_fkey" FOREIGN KEY ("jobId") REFERENCES "Job"("id") ON DELETE CASCADE ON UPDATE CASCADE;
 
 -- AddForeignKey
 ALTER TABLE "DirtyRow" ADD CONSTRAINT "DirtyRow_runId_fkey" FOREIGN KEY ("runId") REFERENCES "Run"("id") ON DELETE CASCADE ON UPDATE CASCADE;

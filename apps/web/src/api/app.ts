@@ -12,6 +12,7 @@ import { openRoutes } from "./routes/open.ts";
 import { probeRoutes } from "./routes/probes.ts";
 import { recordRoutes } from "./routes/records.ts";
 import { runRoutes } from "./routes/runs.ts";
+import { streamRoutes } from "./routes/streams.ts";
 
 /** Everything under /api. */
 export function createApp(control: Control): Hono {
@@ -49,7 +50,7 @@ function version1(control: Control): Api {
     c.set("caller", await control.auth.authenticate(c.req.raw));
     await next();
   });
-  for (const add of [accountRoutes, probeRoutes, connectionRoutes, jobRoutes, runRoutes, recordRoutes])
+  for (const add of [accountRoutes, probeRoutes, connectionRoutes, jobRoutes, runRoutes, streamRoutes, recordRoutes])
     add(api, control);
   return api;
 }

@@ -1,7 +1,8 @@
 // The process in which one task runs. It imports only types from the control package, to stay small.
 import { connectors } from "@driftless/connectors";
 import type { Assignment } from "@driftless/control";
-import { runBatch } from "@driftless/engine";
+import { runBatch, runStream } from "@driftless/engine";
+import type { RunEvent } from "@driftless/spec";
 import { EXIT_LEASE_LAPSED, type ToChild } from "../messages.ts";
 import { ParentDirtyStore, tellParent } from "./parent-link.ts";
 
@@ -19,16 +20,18 @@ function endWithLease(leaseMs: number): void {
   }, leaseMs);
 }
 
-async function run({ job, source, target, runId, continuing }: Assignment): Promise<void> {
+async function run({ kind, job, source, target, runId, continuing, requests }: Assignment): Promise<void> {
   let sent = Promise.resolve();
-  await runBatch(
+  const engine: typeof runStream = kind === "stream" ? runStream : runBatch;
+  await engine(
     { job, source, target, connectors },
     {
       runId,
       continuing,
+      requests,
       dirty,
       signal: stopping.signal,
-      emit(event): void {
+      emit(event: RunEvent): void {
         sent = tellParent({ type: "event", event });
       },
     },
@@ -53,7 +56,7 @@ process.on("message", (message: ToChild) => {
     case "stop":
       return stopping.abort();
     case "dirty-done":
-      return dirty.answered(message.call, message.problem);
+      return dirty.answered(message.call, message);
   }
 });
 void tellParent({ type: "ready" });

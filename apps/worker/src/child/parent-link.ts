@@ -1,6 +1,6 @@
-import type { DirtyStore } from "@driftless/engine";
-import { DriftlessError, type Problem } from "@driftless/spec";
-import type { DirtyCall, FromChild } from "../messages.ts";
+import type { DirtyKey, StreamDirtyStore } from "@driftless/engine";
+import { DriftlessError } from "@driftless/spec";
+import type { DirtyAnswer, DirtyCall, FromChild } from "../messages.ts";
 
 /** Sending fails only when the parent is gone, and then this process is about to end. */
 export function tellParent(message: FromChild): Promise<void> {
@@ -8,27 +8,37 @@ export function tellParent(message: FromChild): Promise<void> {
 }
 
 /** Each call resolves once the parent has committed it. */
-export class ParentDirtyStore implements DirtyStore {
-  readonly #waiting = new Map<number, (problem: Problem | undefined) => void>();
+export class ParentDirtyStore implements StreamDirtyStore {
+  readonly #waiting = new Map<number, (answer: DirtyAnswer) => void>();
   #calls = 0;
 
-  add(...args: Parameters<DirtyStore["add"]>): Promise<void> {
-    return this.#ask({ method: "add", args });
+  async add(...args: Parameters<StreamDirtyStore["add"]>): Promise<void> {
+    await this.#ask({ method: "add", args });
   }
 
-  clear(...args: Parameters<DirtyStore["clear"]>): Promise<void> {
-    return this.#ask({ method: "clear", args });
+  async clear(...args: Parameters<StreamDirtyStore["clear"]>): Promise<void> {
+    await this.#ask({ method: "clear", args });
   }
 
-  answered(call: number, problem: Problem | undefined): void {
-    this.#waiting.get(call)?.(problem);
+  async outstanding(): Promise<DirtyKey[]> {
+    return (await this.#ask({ method: "outstanding", args: [] })).outstanding ?? [];
+  }
+
+  async supersede(...args: Parameters<StreamDirtyStore["supersede"]>): Promise<void> {
+    await this.#ask({ method: "supersede", args });
+  }
+
+  answered(call: number, answer: DirtyAnswer): void {
+    this.#waiting.get(call)?.(answer);
     this.#waiting.delete(call);
   }
 
-  #ask(request: DirtyCall): Promise<void> {
+  #ask(request: DirtyCall): Promise<DirtyAnswer> {
     const call = this.#calls++;
     return new Promise((resolve, reject) => {
-      this.#waiting.set(call, (problem) => (problem ? reject(new DriftlessError(problem)) : resolve()));
+      this.#waiting.set(call, (answer) =>
+        answer.problem ? reject(new DriftlessError(answer.problem)) : resolve(answer),
+      );
       void tellParent({ type: "dirty", call, ...request });
     });
   }

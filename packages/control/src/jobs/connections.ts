@@ -15,6 +15,7 @@ import { lockName, type Transaction } from "../store/database.ts";
 import { notFound } from "../store/not-found.ts";
 import { nameAfter, nameCursor, toPage } from "../store/paging.ts";
 import type { Store } from "../store/store.ts";
+import { reconnectStreams } from "../streams/edits.ts";
 import { readEndpoint } from "./endpoints.ts";
 
 type Usage = Pick<Job, "name" | "sourceName" | "targetName">;
@@ -73,6 +74,7 @@ export class Connections {
         create: { name, ...data },
         update: data,
       });
+      if (saved && !vault.holds(saved.sealed, endpoint)) await reconnectStreams(tx, name);
       return { connection: this.#toResource(row, await jobsUsing(tx, [name])), created: !saved };
     });
   }

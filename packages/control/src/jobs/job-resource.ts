@@ -1,8 +1,9 @@
-import type { JobResource } from "@driftless/spec";
+import { type JobResource, type Problem, remedyFor } from "@driftless/spec";
 import type { Prisma } from "../generated/client.ts";
 import { type JobFacts, jobActions } from "../lifecycle.ts";
 import { BULKY_RUN_COLUMNS, toRunBrief } from "../runs/run-resource.ts";
-import type { Transaction } from "../store/database.ts";
+import { lockName, type Transaction } from "../store/database.ts";
+import { parseOrNull } from "../store/text.ts";
 
 export const WITH_LAST_RUN = { lastRun: { omit: BULKY_RUN_COLUMNS } } as const;
 export type JobRow = Prisma.JobGetPayload<{ include: typeof WITH_LAST_RUN }>;
@@ -11,12 +12,22 @@ export function findJob(db: Transaction, name: string): Promise<JobRow | null> {
   return db.job.findUnique({ where: { name }, include: WITH_LAST_RUN });
 }
 
+/** Reads the job, and until the transaction ends keeps people and workers from changing its state or its run's. */
+export async function lockJob(tx: Transaction, name: string): Promise<JobRow | null> {
+  await lockName(tx, "job", name);
+  await tx.$executeRaw`
+    SELECT FROM "Task" WHERE "runId" = (SELECT "lastRunId" FROM "Job" WHERE name = ${name}) ORDER BY id FOR UPDATE`;
+  return findJob(tx, name);
+}
+
 export function versionOf(db: Transaction, jobId: string, version: number): Promise<{ spec: string; sealed: string }> {
   return db.jobVersion.findUniqueOrThrow({ where: { jobId_version: { jobId, version } } });
 }
 
-export function jobFacts({ state, lastRun }: JobRow): JobFacts {
-  return { state, lastRunState: lastRun?.state };
+export function jobFacts({ state, kind, lastRun }: JobRow): JobFacts {
+  const error = parseOrNull<Problem>(lastRun?.error ?? null);
+  const awaits = error ? remedyFor(error) : undefined;
+  return { state, kind, lastRunState: lastRun?.state, lastRunKind: lastRun?.kind, awaits };
 }
 
 /** Changes with every edit and with no run. The id keeps a job apart from a deleted one of the same name. */
@@ -24,14 +35,14 @@ export function etagOf({ id, version, state }: JobRow): string {
   return `"${version}-${state}-${id.slice(-8)}"`;
 }
 
-export function toJobResource(row: JobRow, spec: string): JobResource {
+export function toJobResource(row: JobRow, spec: string, now: Date): JobResource {
   return {
     name: row.name,
     state: row.state,
     version: row.version,
     spec: JSON.parse(spec),
     actions: jobActions(jobFacts(row)),
-    lastRun: row.lastRun && toRunBrief(row.lastRun, row),
+    lastRun: row.lastRun && toRunBrief(row.lastRun, row, now),
     createdAt: row.createdAt.toISOString(),
     updatedAt: row.updatedAt.toISOString(),
   };

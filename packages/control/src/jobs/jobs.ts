@@ -1,12 +1,13 @@
 import { isUrl, type Job, type JobQuery, type JobResource, type Page } from "@driftless/spec";
-import { requireJobAction } from "../lifecycle.ts";
-import { lockName } from "../store/database.ts";
+import { requireEdit, requireJobAction } from "../lifecycle.ts";
+import { databaseNow, lockName } from "../store/database.ts";
 import { notFound } from "../store/not-found.ts";
 import { nameAfter, nameCursor, toPage } from "../store/paging.ts";
 import type { Reader, Store } from "../store/store.ts";
 import { searchable } from "../store/text.ts";
+import { applyEdit } from "../streams/edits.ts";
 import { type End, splitSecrets, unknownConnection } from "./endpoints.ts";
-import { etagOf, findJob, jobFacts, toJobResource, versionOf, WITH_LAST_RUN } from "./job-resource.ts";
+import { etagOf, findJob, jobFacts, lockJob, toJobResource, versionOf, WITH_LAST_RUN } from "./job-resource.ts";
 import { type Preconditions, requirePreconditions } from "./preconditions.ts";
 
 export interface TaggedJob {
@@ -51,14 +52,15 @@ export class Jobs {
       (row) => nameCursor(row.name),
       (row) => ({ row, spec: specs.get(row.id) }),
     );
-    return { ...page, items: page.items.flatMap(({ row, spec }) => (spec ? [toJobResource(row, spec)] : [])) };
+    const now = await databaseNow(db);
+    return { ...page, items: page.items.flatMap(({ row, spec }) => (spec ? [toJobResource(row, spec, now)] : [])) };
   }
 
   async get(name: string): Promise<TaggedJob> {
     const row = await findJob(this.#store.db, name);
     if (!row) throw notFound("job", name);
     const { spec } = await versionOf(this.#store.db, row.id, row.version);
-    return { job: toJobResource(row, spec), etag: etagOf(row) };
+    return { job: toJobResource(row, spec, await databaseNow(this.#store.db)), etag: etagOf(row) };
   }
 
   /** Saving what is already saved makes no new version. */
@@ -67,22 +69,24 @@ export class Jobs {
     const { vault } = this.#store;
     return this.#store.db.$transaction(async (db) => {
       const reader = { ...this.#store, db };
-      await lockName(db, "job", name);
-      const saved = await findJob(db, name);
+      const saved = await lockJob(db, name);
+      const now = await databaseNow(db);
       requirePreconditions(options, saved ? etagOf(saved) : undefined);
-      if (saved) requireJobAction("edit", jobFacts(saved));
+      if (saved) requireEdit(jobFacts(saved), job.kind, options.draft ?? false);
 
       const before = saved && (await versionOf(db, saved.id, saved.version));
       const { shown, inline } = splitSecrets(reader, job, before?.sealed);
       const spec = JSON.stringify(shown);
       const edited = before?.spec !== spec || !vault.holds(before.sealed, inline);
-      const state = options.draft ? "draft" : "online";
+      const staysPaused = saved?.state === "paused" && job.kind === "cdc";
+      const state = options.draft ? "draft" : staysPaused ? "paused" : "online";
       if (saved?.state === state && !edited)
-        return { job: toJobResource(saved, spec), etag: etagOf(saved), created: false };
+        return { job: toJobResource(saved, spec, now), etag: etagOf(saved), created: false };
 
       const version = (saved?.version ?? 0) + (edited ? 1 : 0);
       const data = {
         state,
+        kind: job.kind,
         version,
         sourceName: await holdConnection(reader, job, "source"),
         targetName: await holdConnection(reader, job, "target"),
@@ -99,7 +103,11 @@ export class Jobs {
           data: { jobId: row.id, version, spec, sealed: vault.seal(inline), author: options.author },
         });
       }
-      return { job: toJobResource(row, spec), etag: etagOf(row), created: !saved };
+      if (edited && job.kind === "cdc") {
+        const earlier = before ? JSON.parse(before.spec) : undefined;
+        await applyEdit(db, row, { author: options.author, before: earlier, after: shown });
+      }
+      return { job: toJobResource((await findJob(db, name)) ?? row, spec, now), etag: etagOf(row), created: !saved };
     });
   }
 

@@ -1,6 +1,7 @@
 import {
   API_LIMITS,
   type DirtyGroup,
+  type DirtyGroupQuery,
   type DirtyQuery,
   type DirtyReason,
   type DirtyRowResource,
@@ -10,6 +11,7 @@ import {
   type Page,
   type ThroughputSample,
 } from "@driftless/spec";
+import type { Prisma } from "../generated/client.ts";
 import type { Database } from "../store/database.ts";
 import { numberAfter, toPage } from "../store/paging.ts";
 import { searchable } from "../store/text.ts";
@@ -58,16 +60,15 @@ export class RunRecords {
   }
 
   async dirtyRows(runId: string, query: DirtyQuery): Promise<Page<DirtyRowResource>> {
-    await requireRun(this.#db, runId);
     const rows = await this.#db.dirtyRow.findMany({
       where: {
-        runId,
+        ...(await this.#dirtyScope(runId, query)),
         id: { gt: numberAfter(query) },
         table: query.table ? searchable(query.table) : undefined,
         column: query.column ? searchable(query.column) : undefined,
         reason: query.reason,
       },
-      select: { id: true, content: true },
+      select: { id: true, content: true, superseded: true },
       orderBy: { id: "asc" },
       take: query.limit + 1,
     });
@@ -75,21 +76,27 @@ export class RunRecords {
       rows,
       query,
       ({ id }) => String(id),
-      ({ id, content }): DirtyRowResource => ({ id: String(id), ...JSON.parse(content) }),
+      ({ id, content, superseded }): DirtyRowResource => ({ id: String(id), superseded, ...JSON.parse(content) }),
     );
   }
 
   /** The largest group first. */
-  async dirtyGroups(runId: string): Promise<DirtyGroup[]> {
-    await requireRun(this.#db, runId);
+  async dirtyGroups(runId: string, query: DirtyGroupQuery = {}): Promise<DirtyGroup[]> {
     const groups = await this.#db.dirtyRow.groupBy({
       by: ["table", "reason", "column"],
-      where: { runId },
+      where: await this.#dirtyScope(runId, query),
       _count: true,
       orderBy: [{ table: "asc" }, { reason: "asc" }, { column: "asc" }],
     });
     return groups
       .map(({ table, column, reason, _count }) => ({ table, column, reason: reason as DirtyReason, count: _count }))
       .sort((a, b) => b.count - a.count);
+  }
+
+  /** A row that one run of a stream could not write is still missing in the next, so they share their dirty rows. */
+  async #dirtyScope(runId: string, query: DirtyGroupQuery): Promise<Prisma.DirtyRowWhereInput> {
+    const { kind, jobId } = await requireRun(this.#db, runId);
+    const superseded = query.superseded && query.superseded === "true";
+    return kind === "cdc" ? { jobId, key: { not: null }, superseded } : { runId, superseded };
   }
 }

@@ -5,9 +5,10 @@ import { type RunFacts, runActions } from "../lifecycle.ts";
 import type { Transaction } from "../store/database.ts";
 import { notFound } from "../store/not-found.ts";
 import { parseOrNull } from "../store/text.ts";
+import { toStreamBrief, toStreamResource } from "../streams/status.ts";
 
 /** These grow with the number of tables, so lists leave them out. */
-export const BULKY_RUN_COLUMNS = { progress: true, verification: true } as const;
+export const BULKY_RUN_COLUMNS = { progress: true, verification: true, status: true } as const;
 type BriefRun = Omit<Run, keyof typeof BULKY_RUN_COLUMNS>;
 
 export async function requireRun(db: Transaction, id: string): Promise<BriefRun & { job: Job }> {
@@ -18,15 +19,16 @@ export async function requireRun(db: Transaction, id: string): Promise<BriefRun 
   return run;
 }
 
-export function runFacts({ id, state, cancelRequested }: BriefRun, job: Job): RunFacts {
-  return { state, cancelRequested, latest: job.lastRunId === id, jobState: job.state };
+export function runFacts({ id, state, kind, cancelRequested }: BriefRun, job: Job): RunFacts {
+  return { state, cancelRequested, latest: job.lastRunId === id, jobState: job.state, sameKind: job.kind === kind };
 }
 
-export function toRunBrief(run: BriefRun, job: Job): RunBrief {
+export function toRunBrief(run: BriefRun, job: Job, now: Date): RunBrief {
   return {
     id: run.id,
     job: job.name,
     jobVersion: run.jobVersion,
+    kind: run.kind,
     state: run.state,
     phase: run.phase as RunPhase | null,
     cancelRequested: run.cancelRequested,
@@ -38,6 +40,7 @@ export function toRunBrief(run: BriefRun, job: Job): RunBrief {
     rowsEstimated: run.rowsEstimated === null ? null : Number(run.rowsEstimated),
     verdict: run.verdict as TotalsVerdict | null,
     error: parseOrNull(run.error),
+    stream: toStreamBrief(run, now),
     createdAt: run.createdAt.toISOString(),
     startedAt: run.startedAt?.toISOString() ?? null,
     finishedAt: run.finishedAt?.toISOString() ?? null,
@@ -45,6 +48,11 @@ export function toRunBrief(run: BriefRun, job: Job): RunBrief {
   };
 }
 
-export function toRunResource(run: Run, job: Job): RunResource {
-  return { ...toRunBrief(run, job), progress: parseOrNull(run.progress), verification: parseOrNull(run.verification) };
+export function toRunResource(run: Run, job: Job, now: Date): RunResource {
+  return {
+    ...toRunBrief(run, job, now),
+    stream: toStreamResource(run, now),
+    progress: parseOrNull(run.progress),
+    verification: parseOrNull(run.verification),
+  };
 }

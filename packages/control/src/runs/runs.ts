@@ -2,12 +2,13 @@ import { type Page, type PageQuery, type RunAction, type RunBrief, type RunResou
 import type { Job, Run } from "../generated/client.ts";
 import { findJob, jobFacts } from "../jobs/job-resource.ts";
 import { requireJobAction, requireRunAction } from "../lifecycle.ts";
-import { type Database, lockName, type Transaction } from "../store/database.ts";
+import { type Database, databaseNow, lockName, type Transaction } from "../store/database.ts";
 import { notFound } from "../store/not-found.ts";
 import { numberAfter, toPage } from "../store/paging.ts";
 import { DEFAULT_POOL, type TaskQueue } from "../tasks/queue.ts";
-import { note } from "./run-log.ts";
+import { chronicle } from "./run-log.ts";
 import { BULKY_RUN_COLUMNS, requireRun, runFacts, toRunBrief, toRunResource } from "./run-resource.ts";
+import { keepRunning, stopRun } from "./steering.ts";
 
 /** What people do to runs. Each action only records the wanted state; the workers make it so. */
 export class Runs {
@@ -23,7 +24,7 @@ export class Runs {
     const { job } = await requireRun(this.#db, id);
     const run = await this.#db.run.findUnique({ where: { id } });
     if (!run) throw notFound("run", id);
-    return toRunResource(run, job);
+    return toRunResource(run, job, await databaseNow(this.#db));
   }
 
   async list(jobName: string, query: PageQuery): Promise<Page<RunBrief>> {
@@ -36,11 +37,12 @@ export class Runs {
       orderBy: { number: "desc" },
       take: query.limit + 1,
     });
+    const now = await databaseNow(this.#db);
     return toPage(
       rows,
       query,
       (run) => String(run.number),
-      (run) => toRunBrief(run, job),
+      (run) => toRunBrief(run, job, now),
     );
   }
 
@@ -51,46 +53,36 @@ export class Runs {
       if (!saved) throw notFound("job", jobName);
       requireJobAction("run", jobFacts(saved));
       const number = (saved.lastRun?.number ?? 0) + 1;
-      const run = await tx.run.create({ data: { jobId: saved.id, number, jobVersion: saved.version } });
-      const task = await tx.task.create({ data: { runId: run.id, kind: "batch", pool: DEFAULT_POOL } });
+      const run = await tx.run.create({
+        data: { jobId: saved.id, number, jobVersion: saved.version, kind: saved.kind },
+      });
+      const kind = saved.kind === "cdc" ? "stream" : "batch";
+      const task = await tx.task.create({ data: { runId: run.id, kind, pool: DEFAULT_POOL } });
       const job = await tx.job.update({ where: { id: saved.id }, data: { lastRunId: run.id } });
-      await note(tx, run.id, "info", words(`Started by ${by}.`, `由 ${by} 启动。`));
+      await chronicle(tx, run, "action", words(`Started by ${by}.`, `由 ${by} 启动。`));
       return { run, job, task };
     });
     this.#queue.offerSoon([task]);
-    return toRunResource(run, job);
+    return toRunResource(run, job, run.createdAt);
   }
 
-  /** A queued run ends at once. A running one ends when its worker next renews its lease. */
   cancel(id: string, by: string): Promise<RunResource> {
-    return this.#act("cancel", id, async (tx, { state }) => {
-      await note(tx, id, "info", words(`Cancelled by ${by}.`, `由 ${by} 取消。`));
-      if (state === "running") return tx.run.update({ where: { id }, data: { cancelRequested: true } });
-      await tx.task.updateMany({ where: { runId: id }, data: { state: "done", epoch: { increment: 1 } } });
-      return tx.run.update({ where: { id }, data: { state: "cancelled", finishedAt: new Date() } });
+    return this.#act("cancel", id, async (tx, run) => {
+      await chronicle(tx, run, "action", words(`Cancelled by ${by}.`, `由 ${by} 取消。`));
+      return stopRun(tx, run);
     });
   }
 
   /** Goes on under the job's current version, so that a limit can be raised first. */
   async resume(id: string, by: string): Promise<RunResource> {
-    const run = await this.#act("resume", id, async (tx, { job: { version } }) => {
-      await tx.task.updateMany({ where: { runId: id }, data: { state: "ready", crashes: 0, notBefore: null } });
+    const run = await this.#act("resume", id, async (tx, ended) => {
+      const { version } = ended.job;
       const line = words(
         `Resumed by ${by}, with version ${version} of the job.`,
         `由 ${by} 继续，使用任务的第 ${version} 版。`,
       );
-      await note(tx, id, "info", line);
-      return tx.run.update({
-        where: { id },
-        data: {
-          state: "queued",
-          jobVersion: version,
-          error: null,
-          verdict: null,
-          verification: null,
-          finishedAt: null,
-        },
-      });
+      await chronicle(tx, ended, "action", line);
+      return keepRunning(tx, ended, version);
     });
     this.#queue.offerSoon(await this.#db.task.findMany({ where: { runId: id } }));
     return run;
@@ -100,14 +92,14 @@ export class Runs {
   #act(
     action: RunAction,
     id: string,
-    change: (tx: Transaction, run: Pick<Run, "state"> & { job: Job }) => Promise<Run>,
+    change: (tx: Transaction, run: Pick<Run, "id" | "jobId" | "kind" | "state"> & { job: Job }) => Promise<Run>,
   ): Promise<RunResource> {
     return this.#db.$transaction(async (tx) => {
       await lockName(tx, "job", (await requireRun(tx, id)).job.name);
       await tx.$executeRaw`SELECT FROM "Task" WHERE "runId" = ${id}::uuid ORDER BY id FOR UPDATE`;
       const run = await requireRun(tx, id);
       requireRunAction(action, runFacts(run, run.job));
-      return toRunResource(await change(tx, run), run.job);
+      return toRunResource(await change(tx, run), run.job, await databaseNow(tx));
     });
   }
 }

@@ -47,3 +47,9 @@ export async function databaseAnswers(db: Database): Promise<boolean> {
 export async function lockName(tx: Transaction, kind: "job" | "connection" | "user", name: string): Promise<void> {
   await tx.$executeRaw`SELECT pg_advisory_xact_lock(hashtext(${kind}), hashtext(${name}))`;
 }
+
+/** The one clock that the web app and all workers share. */
+export async function databaseNow(db: Transaction): Promise<Date> {
+  const [{ now }] = await db.$queryRaw<[{ now: Date }]>`SELECT clock_timestamp() AS now`;
+  return now;
+}

@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { Queue, Worker } from "bullmq";
 import { Redis } from "ioredis";
+import type { TaskKind } from "../generated/client.ts";
 
 export const DEFAULT_POOL = "default";
 const PREFIX = "driftless";
@@ -12,8 +13,13 @@ export interface Ticket {
   epoch: number;
 }
 
-export interface ConsumerOptions {
+/** Streams never end, so they wait in a line of their own: in one line they would take every slot for good. */
+export interface Line {
   pool: string;
+  kind: TaskKind;
+}
+
+export interface ConsumerOptions extends Line {
   slots: number;
   take(ticket: Ticket): Promise<void>;
   onError(error: Error): void;
@@ -29,8 +35,8 @@ function reconnectDelay(attempt: number): number {
 }
 
 /** BullMQ refuses some characters in a queue's name. */
-function queueName(pool: string): string {
-  return `tasks-${encodeURIComponent(pool)}`;
+function queueName({ pool, kind }: Line): string {
+  return `${kind}-${encodeURIComponent(pool)}`;
 }
 
 /** Tells workers which tasks are ready. It decides nothing: a ticket may be lost, late or delivered twice. */
@@ -62,26 +68,26 @@ export class TaskQueue {
   }
 
   /** Offering a ticket that is already queued does nothing. Rejects, rather than waits, while Redis is down. */
-  async offer(tasks: readonly (Ticket & { pool: string })[]): Promise<void> {
+  async offer(tasks: readonly (Ticket & Line)[]): Promise<void> {
     await this.#firstAttempt;
     if (this.#redis.status !== "ready") throw new Error("Redis does not answer. Queued runs wait until it does.");
-    for (const pool of new Set(tasks.map((task) => task.pool))) {
-      const tickets = tasks.filter((task) => task.pool === pool).map(({ id, epoch }) => ({ id, epoch }));
-      await this.#queueOf(pool).addBulk(
+    for (const name of new Set(tasks.map(queueName))) {
+      const tickets = tasks.filter((task) => queueName(task) === name).map(({ id, epoch }) => ({ id, epoch }));
+      await this.#queueOf(name).addBulk(
         tickets.map((data) => ({ name: "task", data, opts: { jobId: `${data.id}-${data.epoch}` } })),
       );
     }
   }
 
   /** Only saves the wait for the control loop, which offers every ready task anyway. So a failure is no matter. */
-  offerSoon(tasks: readonly (Ticket & { pool: string })[]): void {
+  offerSoon(tasks: readonly (Ticket & Line)[]): void {
     this.offer(tasks).catch(() => {});
   }
 
-  consume({ pool, slots, take, onError }: ConsumerOptions): Consumer {
+  consume({ slots, take, onError, ...line }: ConsumerOptions): Consumer {
     const connection = new Redis(this.#url, { maxRetriesPerRequest: null, retryStrategy: reconnectDelay });
     connection.on("error", onError);
-    const worker = new Worker<Ticket>(queueName(pool), ({ data }) => take(data), {
+    const worker = new Worker<Ticket>(queueName(line), ({ data }) => take(data), {
       connection,
       prefix: PREFIX,
       concurrency: slots,
@@ -107,10 +113,10 @@ export class TaskQueue {
     this.#redis.disconnect();
   }
 
-  #queueOf(pool: string): Queue<Ticket> {
-    let queue = this.#queues.get(pool);
+  #queueOf(name: string): Queue<Ticket> {
+    let queue = this.#queues.get(name);
     if (!queue) {
-      queue = new Queue<Ticket>(queueName(pool), {
+      queue = new Queue<Ticket>(name, {
         connection: this.#redis,
         prefix: PREFIX,
         // BullMQ would remember a failure of either step for good.
@@ -120,7 +126,7 @@ export class TaskQueue {
         defaultJobOptions: { removeOnComplete: true, removeOnFail: true },
       });
       queue.on("error", () => {});
-      this.#queues.set(pool, queue);
+      this.#queues.set(name, queue);
     }
     return queue;
   }

@@ -1,10 +1,9 @@
-import type { DirtyStore } from "@driftless/engine";
-import type { Progress, RunPhase } from "@driftless/spec";
+import type { Milestone, Progress, RunPhase, StreamStatus } from "@driftless/spec";
 import type { Prisma } from "../generated/client.ts";
 import { appendLog, type NewLogLine } from "../runs/run-log.ts";
-import type { Database, Transaction } from "../store/database.ts";
-import { searchable } from "../store/text.ts";
-import { fenced, type Lease } from "./lease.ts";
+import type { Transaction } from "../store/database.ts";
+import { countCheckpoint, writeStreamReport } from "../streams/reports.ts";
+import type { Lease } from "./lease.ts";
 
 /** What has happened in a task since its last report. */
 export interface Report {
@@ -12,6 +11,8 @@ export interface Report {
   samples: { at: Date; rowsPerSecond: number; bytesPerSecond: number }[];
   phase?: RunPhase;
   progress?: Progress;
+  status?: StreamStatus;
+  milestones?: Milestone[];
 }
 
 export function progressColumns(progress: Progress): Prisma.RunUpdateInput {
@@ -19,8 +20,10 @@ export function progressColumns(progress: Progress): Prisma.RunUpdateInput {
   return { rowsRead, rowsWritten, rowsDirty, rowsEstimated, progress: JSON.stringify(progress) };
 }
 
-export async function writeReport(tx: Transaction, { taskId, runId }: Lease, report: Report): Promise<void> {
-  const { logs, phase, progress, samples } = report;
+export async function writeReport(tx: Transaction, lease: Lease, report: Report): Promise<void> {
+  const { taskId, runId } = lease;
+  const { logs, phase, progress, samples, status } = report;
+  if (status) await countCheckpoint(tx, taskId, status);
   if (progress) {
     // A run that gets on between its crashes is not stuck, however long it takes.
     const chunksDone = progress.tables.reduce((sum, table) => sum + table.chunksDone, 0);
@@ -40,30 +43,5 @@ export async function writeReport(tx: Transaction, { taskId, runId }: Lease, rep
     });
   }
   await appendLog(tx, runId, logs);
-}
-
-export function fencedDirtyStore(db: Database, lease: Lease): DirtyStore {
-  const { runId } = lease;
-  return {
-    async add({ table, chunk }, first, rows): Promise<void> {
-      const columns = rows.map(({ column }) => column && searchable(column));
-      const reasons = rows.map(({ reason }) => reason);
-      const contents = rows.map((row) => JSON.stringify(row));
-      await fenced(
-        db,
-        lease,
-        (tx) => tx.$executeRaw`
-          INSERT INTO "DirtyRow" ("runId", "table", chunk, position, "column", reason, content)
-          SELECT ${runId}::uuid, ${searchable(table)}, ${chunk}::int, ${first}::int + place - 1, "column", reason, content
-          FROM unnest(${columns}::text[], ${reasons}::text[], ${contents}::text[])
-            WITH ORDINALITY AS given ("column", reason, content, place)
-          ON CONFLICT DO NOTHING`,
-      );
-    },
-    async clear({ table, chunk }): Promise<void> {
-      await fenced(db, lease, (tx) =>
-        tx.dirtyRow.deleteMany({ where: { runId, table: table && searchable(table), chunk } }),
-      );
-    },
-  };
+  if (lease.kind === "stream") await writeStreamReport(tx, lease, report);
 }

@@ -1,10 +1,10 @@
-import { type Problem, type Progress, problem, type RunSummary, type Words, words } from "@driftless/spec";
+import { type Problem, type Progress, problem, type RunSummary, remedyFor, type Words, words } from "@driftless/spec";
 import type { Prisma, Run, Task } from "../generated/client.ts";
-import { note } from "../runs/run-log.ts";
+import { chronicle, note } from "../runs/run-log.ts";
 import type { Transaction } from "../store/database.ts";
 import { progressColumns } from "./reports.ts";
 
-/** How many crashes in a row, with no chunk finished between them, fail a run. */
+/** How many crashes in a row, with no chunk finished and no checkpoint between them, fail a run. */
 const MAX_CRASHES = 5;
 
 /** How a worker's hold on a task ended. */
@@ -24,10 +24,12 @@ const LAST_WORDS: Record<Next["state"], Words> = {
   succeeded: words("The run succeeded.", "运行成功。"),
   failed: words("The run failed.", "运行失败。"),
   cancelled: words("The run has stopped.", "运行已停止。"),
-  queued: words("Back in the queue, to go on at its unfinished chunks.", "已重新排队，将从未完成的分块继续。"),
+  queued: words("Back in the queue, to go on where it stopped.", "已重新排队，将从停止处继续。"),
 };
 
-function nextState(outcome: Outcome, cancelRequested: boolean, crashes: number): Next {
+function nextState(outcome: Outcome, { cancelRequested, restartRequested }: Run, crashes: number): Next {
+  // Whatever ended this attempt, the edit or the request that it missed may mend.
+  if (restartRequested && !cancelRequested) return { state: "queued", delaySeconds: 0 };
   if (outcome.kind === "finished" && outcome.summary.state === "succeeded") return { state: "succeeded" };
   if (outcome.kind === "finished" && outcome.summary.state === "failed") {
     return { state: "failed", error: outcome.summary.error };
@@ -44,7 +46,7 @@ function nextState(outcome: Outcome, cancelRequested: boolean, crashes: number):
 export async function settle(tx: Transaction, task: Task, outcome: Outcome): Promise<void> {
   const run = await tx.run.findUniqueOrThrow({ where: { id: task.runId } });
   const crashes = task.crashes + (outcome.kind === "crashed" ? 1 : 0);
-  const next = nextState(outcome, run.cancelRequested, crashes);
+  const next = nextState(outcome, run, crashes);
   const again = next.state === "queued";
   await tx.$executeRaw`
     UPDATE "Task" SET state = ${again ? "ready" : "done"}::"TaskState", epoch = epoch + 1, crashes = ${crashes},
@@ -62,9 +64,13 @@ export async function settle(tx: Transaction, task: Task, outcome: Outcome): Pro
     },
     select: { id: true },
   });
-  if (outcome.kind === "crashed") await note(tx, run.id, "warn", outcome.cause);
-  const reason = next.state === "failed" && next.error && words(next.error.message, next.error.zh.message);
-  await note(tx, run.id, next.state === "failed" ? "error" : "info", reason || LAST_WORDS[next.state]);
+  if (outcome.kind === "crashed") await chronicle(tx, run, "restart", outcome.cause, "warn");
+  if (next.state !== "failed") return note(tx, run.id, "info", LAST_WORDS[next.state]);
+  const { error } = next;
+  await chronicle(tx, run, "failure", error ? words(error.message, error.zh.message) : LAST_WORDS.failed, "error");
+  if (error && remedyFor(error) === "approve") {
+    await tx.job.updateMany({ where: { id: run.jobId, state: "online" }, data: { state: "paused" } });
+  }
 }
 
 function resultColumns(run: Run, summary: RunSummary | undefined): Prisma.RunUpdateInput {
@@ -87,8 +93,8 @@ function crashedTooOften(cause: Words): Problem {
     side: "us",
     retryable: true,
     message: words(
-      `The run crashed ${MAX_CRASHES} times without finishing a chunk. ${cause.en}`,
-      `该运行连续崩溃 ${MAX_CRASHES} 次，其间没有完成任何分块。${cause.zh}`,
+      `The run crashed ${MAX_CRASHES} times without making progress. ${cause.en}`,
+      `该运行连续崩溃 ${MAX_CRASHES} 次，其间没有任何进展。${cause.zh}`,
     ),
     hint: words(
       "Look at the worker's output and its memory limit, lower speed.channels if memory is short, then resume the run.",

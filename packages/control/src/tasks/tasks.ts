@@ -1,14 +1,16 @@
-import type { DirtyStore } from "@driftless/engine";
-import { words } from "@driftless/spec";
-import type { Task } from "../generated/client.ts";
+import type { StreamDirtyStore } from "@driftless/engine";
+import { type RequestResource, words } from "@driftless/spec";
+import type { Run, Task } from "../generated/client.ts";
 import { type JobWithEndpoints, resolveEnds } from "../jobs/endpoints.ts";
 import { versionOf } from "../jobs/job-resource.ts";
-import { note } from "../runs/run-log.ts";
+import { chronicle } from "../runs/run-log.ts";
 import { requireRun } from "../runs/run-resource.ts";
 import type { Store } from "../store/store.ts";
+import { requestsOf } from "../streams/requests.ts";
+import { fencedDirtyStore } from "./dirty-store.ts";
 import { fenced, LEASE_MS, type Lease } from "./lease.ts";
-import type { TaskQueue, Ticket } from "./queue.ts";
-import { fencedDirtyStore, type Report, writeReport } from "./reports.ts";
+import type { Line, TaskQueue, Ticket } from "./queue.ts";
+import { type Report, writeReport } from "./reports.ts";
 import { type Outcome, settle } from "./settle.ts";
 
 const LEASE_SECONDS = LEASE_MS / 1000;
@@ -19,6 +21,7 @@ export interface Assignment extends JobWithEndpoints {
   kind: Task["kind"];
   runId: string;
   continuing: boolean;
+  requests: RequestResource[];
 }
 
 /** What workers do to tasks. Leases run on the database's clock, so workers' clocks need not agree. */
@@ -34,47 +37,48 @@ export class Tasks {
   /** Of any number of workers with the same ticket, one gets a lease. */
   claim(ticket: Ticket, worker: string): Promise<Lease | undefined> {
     return this.#store.db.$transaction(async (tx) => {
-      const [lease] = await tx.$queryRaw<Lease[]>`
+      const [lease] = await tx.$queryRaw<Omit<Lease, "jobId">[]>`
         UPDATE "Task" SET state = 'leased', epoch = epoch + 1, worker = ${worker},
           "leaseUntil" = clock_timestamp() + make_interval(secs => ${LEASE_SECONDS})
         WHERE id = ${ticket.id}::uuid AND epoch = ${ticket.epoch} AND state = 'ready'
-        RETURNING id AS "taskId", epoch, "runId"`;
+        RETURNING id AS "taskId", epoch, kind, "runId"`;
       if (!lease) return undefined;
-      await tx.$executeRaw`
-        UPDATE "Run" SET state = 'running', phase = 'checking', attempt = attempt + 1,
+      const [run] = await tx.$queryRaw<[Pick<Run, "id" | "jobId" | "kind">]>`
+        UPDATE "Run" SET state = 'running', phase = 'checking', attempt = attempt + 1, "restartRequested" = false,
           "startedAt" = coalesce("startedAt", now()), "heartbeatAt" = now()
-        WHERE id = ${lease.runId}::uuid`;
-      await note(tx, lease.runId, "info", words(`Taken by worker ${worker}.`, `由 worker ${worker} 接手。`));
-      return lease;
+        WHERE id = ${lease.runId}::uuid RETURNING id, "jobId", kind`;
+      await chronicle(tx, run, "restart", words(`Taken by worker ${worker}.`, `由 worker ${worker} 接手。`));
+      return { ...lease, jobId: run.jobId };
     });
   }
 
-  async assignment({ taskId, runId }: Lease): Promise<Assignment> {
+  async assignment({ kind, runId, jobId }: Lease): Promise<Assignment> {
     const { db, vault } = this.#store;
-    const { kind } = await db.task.findUniqueOrThrow({ where: { id: taskId } });
     const run = await requireRun(db, runId);
     const { spec, sealed } = await versionOf(db, run.jobId, run.jobVersion);
     const resolved = await resolveEnds(this.#store, JSON.parse(spec), vault.open(sealed));
-    return { ...resolved, kind, runId, continuing: run.attempt > 1 };
+    return { ...resolved, kind, runId, continuing: run.attempt > 1, requests: await requestsOf(db, jobId) };
   }
 
   /** Extends the lease, and says what is wanted of its holder. */
-  async renew({ taskId, epoch }: Lease): Promise<"go-on" | "cancel" | "lost"> {
-    const [run] = await this.#store.db.$queryRaw<{ cancelRequested: boolean }[]>`
+  async renew({ taskId, epoch }: Lease): Promise<"go-on" | "cancel" | "restart" | "lost"> {
+    const [run] = await this.#store.db.$queryRaw<Pick<Run, "cancelRequested" | "restartRequested">[]>`
       WITH renewed AS (
         UPDATE "Task" SET "leaseUntil" = clock_timestamp() + make_interval(secs => ${LEASE_SECONDS})
         WHERE id = ${taskId}::uuid AND epoch = ${epoch} RETURNING "runId"
       )
-      UPDATE "Run" SET "heartbeatAt" = now() FROM renewed WHERE id = renewed."runId" RETURNING "cancelRequested"`;
+      UPDATE "Run" SET "heartbeatAt" = now() FROM renewed WHERE id = renewed."runId"
+      RETURNING "cancelRequested", "restartRequested"`;
     if (!run) return "lost";
-    return run.cancelRequested ? "cancel" : "go-on";
+    if (run.cancelRequested) return "cancel";
+    return run.restartRequested ? "restart" : "go-on";
   }
 
   report(lease: Lease, report: Report): Promise<void> {
     return fenced(this.#store.db, lease, (tx) => writeReport(tx, lease, report));
   }
 
-  dirtyStore(lease: Lease): DirtyStore {
+  dirtyStore(lease: Lease): StreamDirtyStore {
     return fencedDirtyStore(this.#store.db, lease);
   }
 
@@ -85,6 +89,9 @@ export class Tasks {
         SELECT * FROM "Task" WHERE id = ${taskId}::uuid AND epoch = ${epoch} FOR UPDATE`;
       if (task) await settle(tx, task, outcome);
     });
+    // A stream that is started again is not flowing until then, so it does not wait for the control loop.
+    const where = { id: taskId, kind: "stream", state: "ready", crashes: 0 } as const;
+    this.#queue.offerSoon(await this.#store.db.task.findMany({ where }));
   }
 
   /**
@@ -93,8 +100,8 @@ export class Tasks {
    */
   async reconcile(pool: string): Promise<void> {
     while (await this.#takeBackOneLapsed());
-    const ready = await this.#store.db.$queryRaw<(Ticket & { pool: string })[]>`
-      SELECT id, epoch, pool FROM "Task"
+    const ready = await this.#store.db.$queryRaw<(Ticket & Line)[]>`
+      SELECT id, epoch, pool, kind FROM "Task"
       WHERE state = 'ready' AND pool = ${pool} AND ("notBefore" IS NULL OR "notBefore" <= now())
       ORDER BY id LIMIT ${OFFERS_PER_ROUND}`;
     await this.#queue.offer(ready);

@@ -3,6 +3,7 @@ import { dirtyReasonSchema } from "../dirty.ts";
 import { nameSchema } from "../job.ts";
 import { logLevelSchema, runStateSchema } from "../run.ts";
 import { connectionInputSchema, tokenResourceSchema } from "./resources.ts";
+import { historyRangeSchema, timelineKindSchema } from "./streams.ts";
 
 export const API_LIMITS = {
   bodyBytes: 1_048_576,
@@ -10,6 +11,8 @@ export const API_LIMITS = {
   defaultPageItems: 100,
   sampleRows: 100,
   throughputSamples: 300,
+  timelineEntries: 10_000,
+  streamLogLines: 10_000,
 } as const;
 
 export const pageQuerySchema = z.object({
@@ -29,7 +32,21 @@ export const logQuerySchema = pageQuerySchema.extend({
 });
 export type LogQuery = z.infer<typeof logQuerySchema>;
 
+export const timelineQuerySchema = pageQuerySchema.extend({ kind: timelineKindSchema.optional() });
+export type TimelineQuery = z.infer<typeof timelineQuerySchema>;
+
+export const historyQuerySchema = z.object({ range: historyRangeSchema.default("15m") });
+
+export const dirtyGroupQuerySchema = z.object({
+  superseded: z
+    .enum(["true", "false"])
+    .optional()
+    .describe("Whether a later change has replaced the row. Left out: both"),
+});
+export type DirtyGroupQuery = z.infer<typeof dirtyGroupQuerySchema>;
+
 export const dirtyQuerySchema = pageQuerySchema.extend({
+  ...dirtyGroupQuerySchema.shape,
   table: z.string().optional(),
   reason: dirtyReasonSchema.optional(),
   column: z.string().optional(),

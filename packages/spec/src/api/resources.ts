@@ -11,6 +11,7 @@ import {
   totalsVerdictSchema,
   verificationSchema,
 } from "../run.ts";
+import { streamBriefSchema, streamResourceSchema } from "./streams.ts";
 
 const instant = z.iso.datetime();
 
@@ -52,6 +53,7 @@ export const runBriefSchema = z
     id: z.string(),
     job: z.string(),
     jobVersion: z.int(),
+    kind: jobSchema.shape.kind,
     state: runStateSchema,
     phase: runPhaseSchema.nullable(),
     cancelRequested: z.boolean(),
@@ -63,6 +65,7 @@ export const runBriefSchema = z
     rowsEstimated: z.int().nullable(),
     verdict: totalsVerdictSchema.nullable(),
     error: orNull(problemSchema),
+    stream: orNull(streamBriefSchema).describe("Null for a batch run, and before a CDC run's first report"),
     createdAt: instant,
     startedAt: instant.nullable(),
     finishedAt: instant.nullable(),
@@ -72,14 +75,18 @@ export const runBriefSchema = z
 export type RunBrief = z.infer<typeof runBriefSchema>;
 
 export const runResourceSchema = runBriefSchema
-  .extend({ progress: orNull(progressSchema), verification: orNull(verificationSchema) })
+  .extend({
+    progress: orNull(progressSchema),
+    verification: orNull(verificationSchema),
+    stream: orNull(streamResourceSchema),
+  })
   .meta({ id: "Run" });
 export type RunResource = z.infer<typeof runResourceSchema>;
 
 export const jobStateSchema = z.enum(["draft", "online", "paused", "offline"]);
 export type JobState = z.infer<typeof jobStateSchema>;
 
-export const jobActionSchema = z.enum(["run", "edit", "delete"]);
+export const jobActionSchema = z.enum(["run", "edit", "delete", "pause", "resume", "approve", "copy", "suspend"]);
 export type JobAction = z.infer<typeof jobActionSchema>;
 
 export const jobResourceSchema = z
@@ -113,7 +120,9 @@ export const throughputSampleSchema = z
   .meta({ id: "ThroughputSample" });
 export type ThroughputSample = z.infer<typeof throughputSampleSchema>;
 
-export const dirtyRowResourceSchema = dirtyRowSchema.extend({ id: z.string() }).meta({ id: "DirtyRow" });
+export const dirtyRowResourceSchema = dirtyRowSchema
+  .extend({ id: z.string(), superseded: z.boolean().describe("CDC: a later change or copy has replaced it") })
+  .meta({ id: "DirtyRow" });
 export type DirtyRowResource = z.infer<typeof dirtyRowResourceSchema>;
 
 export const dirtyGroupSchema = z

@@ -64,7 +64,7 @@ export function jobRoutes(api: Api, { jobs }: Control): void {
       path: "/jobs/{name}",
       operationId: "putJob",
       summary: "Save a job, without connecting to anything",
-      description: "Safe to repeat: only a change makes a new version.",
+      description: "Safe to repeat: only a change makes a new version. A running stream takes it at once.",
       request: {
         params: nameParameter,
         query: putQuery,

@@ -1,6 +1,7 @@
 import type { Control } from "@driftless/control";
 import {
   API_LIMITS,
+  dirtyGroupQuerySchema,
   dirtyGroupSchema,
   dirtyQuerySchema,
   dirtyRowResourceSchema,
@@ -45,6 +46,7 @@ export function recordRoutes(api: Api, { records }: Control): void {
       path: "/runs/{id}/dirty-rows",
       operationId: "listDirtyRows",
       summary: "List the rows that the target could not take",
+      description: "For a CDC run, those of all the job's CDC runs.",
       request: { params: idParameter, query: dirtyQuerySchema },
       responses: { 200: reply(pageOf(dirtyRowResourceSchema), "In the order found"), ...PROBLEMS },
     },
@@ -57,9 +59,9 @@ export function recordRoutes(api: Api, { records }: Control): void {
       path: "/runs/{id}/dirty-groups",
       operationId: "listDirtyGroups",
       summary: "Count dirty rows by table, column and reason",
-      request: { params: idParameter },
+      request: { params: idParameter, query: dirtyGroupQuerySchema },
       responses: { 200: reply(itemsOf(dirtyGroupSchema), "Largest first"), ...PROBLEMS },
     },
-    async (c) => c.json({ items: await records.dirtyGroups(c.req.valid("param").id) }, 200),
+    async (c) => c.json({ items: await records.dirtyGroups(c.req.valid("param").id, c.req.valid("query")) }, 200),
   );
 }

@@ -9,7 +9,8 @@ export function runRoutes(api: Api, { runs }: Control): void {
       path: "/jobs/{name}/runs",
       operationId: "startRun",
       summary: "Start a run",
-      description: "409 while the job is a draft, or has a run that is queued or running.",
+      description:
+        "A CDC run goes on until it is stopped. 409 while the job is a draft, is paused, or has an active run.",
       request: { params: nameParameter },
       responses: { 202: reply(runResourceSchema, "Queued"), ...PROBLEMS },
     },
