@@ -23,6 +23,8 @@ import { request, requestItems } from "./request.ts";
 
 export const DIRTY_PAGE_ROWS = 20;
 
+export type Superseded = "true" | "false";
+
 export interface DirtyFilter {
   table: string | null;
   reason: DirtyReason | null;
@@ -51,7 +53,11 @@ export function useRun(id: string): UseQueryResult<RunResource> {
     queryKey: ["runs", id],
     queryFn: ({ signal }) => request<RunResource>(runPath(id), { signal }),
     // Someone else may resume a run that has stopped.
-    refetchInterval: ({ state: { data } }) => (data && isActive(data) ? 1000 : data?.actions.length ? 10_000 : false),
+    refetchInterval: ({ state: { data } }) => {
+      if (data && isActive(data)) return 1000;
+      if (data?.kind === "cdc") return 3000;
+      return data?.actions.length ? 10_000 : false;
+    },
   });
 }
 
@@ -76,10 +82,10 @@ export function useThroughput(run: RunBrief): UseQueryResult<ThroughputSample[]>
   });
 }
 
-export function useDirtyGroups(run: RunBrief): UseQueryResult<DirtyGroup[]> {
+export function useDirtyGroups(run: RunBrief, superseded: Superseded): UseQueryResult<DirtyGroup[]> {
   return useQuery({
-    queryKey: detailKey(run, "dirty-groups"),
-    queryFn: () => requestItems<DirtyGroup>(`${runPath(run.id)}/dirty-groups`),
+    queryKey: [...detailKey(run, "dirty-groups"), superseded],
+    queryFn: () => requestItems<DirtyGroup>(`${runPath(run.id)}/dirty-groups`, { query: { superseded } }),
     placeholderData: keepPreviousData,
     refetchInterval: detailInterval(run),
   });
@@ -87,7 +93,7 @@ export function useDirtyGroups(run: RunBrief): UseQueryResult<DirtyGroup[]> {
 
 export function useDirtyRows(
   run: RunBrief,
-  filter: DirtyFilter,
+  filter: DirtyFilter & { superseded: Superseded },
   cursor: string | undefined,
 ): UseQueryResult<Page<DirtyRowResource>> {
   const query = { ...filter, cursor, limit: DIRTY_PAGE_ROWS };

@@ -8,6 +8,7 @@ export const NOT_APPLICABLE = "—";
 
 export interface Formats {
   count(value: number | null | undefined): string;
+  rate(value: number | null | undefined): string;
   compact(value: number | null | undefined): string;
   percent(fraction: number | null): string;
   bytes(value: number | null | undefined): string;
@@ -39,7 +40,9 @@ export function createFormats(locale: Locale): Formats {
     if (rounded < 60) return inUnit(rounded, "second");
     const minutes = Math.floor(rounded / 60);
     if (minutes < 60) return `${inUnit(minutes, "minute")} ${inUnit(rounded % 60, "second")}`;
-    return `${inUnit(Math.floor(minutes / 60), "hour")} ${inUnit(minutes % 60, "minute")}`;
+    const hours = Math.floor(minutes / 60);
+    if (hours < 48) return `${inUnit(hours, "hour")} ${inUnit(minutes % 60, "minute")}`;
+    return `${inUnit(Math.floor(hours / 24), "day")} ${inUnit(hours % 24, "hour")}`;
   }
 
   function bytes(value: number): string {
@@ -49,6 +52,7 @@ export function createFormats(locale: Locale): Formats {
 
   return {
     count: orUnknown(whole.format),
+    rate: orUnknown((value) => (value < 10 ? tenths : whole).format(value)),
     compact: orUnknown(new Intl.NumberFormat(locale, { notation: "compact", maximumFractionDigits: 1 }).format),
     percent: orUnknown(new Intl.NumberFormat(locale, { style: "percent", maximumSignificantDigits: 4 }).format),
     bytes: orUnknown(bytes),

@@ -63,3 +63,23 @@ export function Segments<Value extends string | null>({
     </fieldset>
   );
 }
+
+interface CheckboxProps {
+  label: string;
+  help?: string;
+  checked: boolean;
+  disabled?: boolean;
+  onChange: (checked: boolean) => void;
+}
+
+export function Checkbox({ label, help, onChange, ...input }: CheckboxProps): ReactNode {
+  return (
+    <label className="flex w-fit cursor-pointer gap-2.5">
+      <input type="checkbox" className="mt-0.5" {...input} onChange={(event) => onChange(event.target.checked)} />
+      <span className="flex flex-col gap-0.5">
+        <span className="font-medium">{label}</span>
+        {help && <span className="text-muted">{help}</span>}
+      </span>
+    </label>
+  );
+}

@@ -24,7 +24,8 @@ export function DirtyRowItem({ row }: { row: DirtyRowResource }): ReactNode {
             <CellValue value={value} />
           </span>
         ))}
-        <span className="ml-auto">
+        <span className="ml-auto flex gap-2">
+          {row.superseded && <Badge tone="good">{t("dirty.superseded")}</Badge>}
           <Badge tone="caution">{t(`reason.${row.reason}.name`)}</Badge>
         </span>
       </header>

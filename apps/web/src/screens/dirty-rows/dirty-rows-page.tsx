@@ -11,19 +11,24 @@ import {
   type DirtyFilter,
   isActive,
   runPath,
+  type Superseded,
   useDirtyGroups,
   useDirtyRows,
   useRun,
 } from "@/client/runs.ts";
 import { Button } from "@/ui/button.tsx";
 import { Card } from "@/ui/card.tsx";
+import { Segments } from "@/ui/choices.tsx";
 import { Empty } from "@/ui/empty.tsx";
 import { Loaded, LoadedPage } from "@/ui/loaded.tsx";
 import { PageHeader } from "@/ui/page-header.tsx";
 import { countMatching, DirtyGroups, NO_FILTER } from "./dirty-groups.tsx";
 import { DirtyRowItem } from "./dirty-row.tsx";
 
+const SUPERSEDED: Superseded[] = ["false", "true"];
+
 const URL_STATE = {
+  superseded: parseAsStringLiteral(SUPERSEDED).withDefault("false"),
   table: parseAsString,
   column: parseAsString,
   reason: parseAsStringLiteral(dirtyReasonSchema.options),
@@ -37,7 +42,9 @@ export function DirtyRowsPage({ id }: { id: string }): ReactNode {
 
 function DirtyRowsOf({ run }: { run: RunBrief }): ReactNode {
   const t = useTranslations();
-  const groups = useDirtyGroups(run);
+  const [{ superseded }, setUrlState] = useQueryStates(URL_STATE, { history: "push" });
+  const groups = useDirtyGroups(run, superseded);
+  const cdc = run.kind === "cdc";
   const trail = [
     { href: "/", label: t("pages.jobs") },
     { href: jobPath(run.job), label: run.job },
@@ -45,12 +52,27 @@ function DirtyRowsOf({ run }: { run: RunBrief }): ReactNode {
   ];
   return (
     <>
-      <PageHeader trail={trail} title={t("pages.dirtyRows")} subtitle={t("dirty.help")} />
+      <PageHeader trail={trail} title={t("pages.dirtyRows")} subtitle={t(cdc ? "dirty.streamHelp" : "dirty.help")}>
+        {cdc && (
+          <Segments
+            label={t("run.state")}
+            choices={SUPERSEDED.map((value) => ({
+              value,
+              label: t(value === "true" ? "dirty.superseded" : "dirty.outstanding"),
+            }))}
+            value={superseded}
+            onChange={(value) => setUrlState({ superseded: value, after: [] })}
+          />
+        )}
+      </PageHeader>
       <Loaded query={groups}>
         {(items) =>
           items.length === 0 ? (
             <Card flush>
-              <Empty icon={ListChecks} title={t(isActive(run) ? "dirty.noneYet" : "dirty.none")} />
+              <Empty
+                icon={ListChecks}
+                title={t(cdc ? "dirty.noMatch" : isActive(run) ? "dirty.noneYet" : "dirty.none")}
+              />
             </Card>
           ) : (
             <Browser run={run} groups={items} />

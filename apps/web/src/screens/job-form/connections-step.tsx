@@ -1,4 +1,4 @@
-import { type ConnectionResource, LIMITS, nameSchema } from "@driftless/spec";
+import { type ConnectionResource, type Job, jobSchema, LIMITS, nameSchema } from "@driftless/spec";
 import { PlugZap, Plus } from "lucide-react";
 import { useTranslations } from "next-intl";
 import type { ReactNode } from "react";
@@ -9,8 +9,10 @@ import { ConnectionDialog } from "@/screens/connections/connection-form.tsx";
 import { TestResult } from "@/screens/connections/test-result.tsx";
 import { Button } from "@/ui/button.tsx";
 import { Card } from "@/ui/card.tsx";
+import { ChoiceCards } from "@/ui/choices.tsx";
 import { Field, TextField } from "@/ui/fields.tsx";
 import { Loaded } from "@/ui/loaded.tsx";
+import { changeGoal } from "./goal.ts";
 import type { StepProps } from "./step.ts";
 
 export function ConnectionsStep({ job, saved, onChange }: StepProps): ReactNode {
@@ -22,6 +24,16 @@ export function ConnectionsStep({ job, saved, onChange }: StepProps): ReactNode 
   return (
     <>
       <Card>
+        <ChoiceCards
+          label={t("form.goal.title")}
+          choices={jobSchema.shape.kind.options.map((value) => ({
+            value,
+            label: t(`form.goal.${value}`),
+            help: t(`form.goal.${value}Help`),
+          }))}
+          value={job.kind}
+          onChange={(kind) => onChange(changeGoal(job, kind))}
+        />
         <TextField
           label={t("form.name")}
           help={t(saved ? "form.nameFixed" : "form.nameHelp")}
@@ -42,6 +54,7 @@ export function ConnectionsStep({ job, saved, onChange }: StepProps): ReactNode 
               <Side
                 key={side}
                 side={side}
+                kind={job.kind}
                 connections={items}
                 original={saved?.job.spec[side]}
                 value={job[side]}
@@ -57,6 +70,7 @@ export function ConnectionsStep({ job, saved, onChange }: StepProps): ReactNode 
 
 interface SideProps {
   side: "source" | "target";
+  kind: Job["kind"];
   connections: ConnectionResource[];
   /** What the saved job has, which may be a URL and not a saved connection. */
   original: string | undefined;
@@ -64,13 +78,16 @@ interface SideProps {
   onChange: (value: string) => void;
 }
 
-function Side({ side, connections, original, value, onChange }: SideProps): ReactNode {
+function Side({ side, kind, connections, original, value, onChange }: SideProps): ReactNode {
   const t = useTranslations();
   const connectors = useConnectors().data;
   const test = useTestConnection();
-  const able = connections.filter(({ connector }) => connectors?.find(({ id }) => id === connector)?.abilities[side]);
+  const able = connections.filter(({ connector }) =>
+    connectors?.find(({ id }) => id === connector)?.abilities[side]?.kinds.includes(kind),
+  );
   const offered = new Set([original, ...able.map(({ name }) => name), value].filter(Boolean));
   const chosen = connections.find(({ name }) => name === value);
+  const unable = connectors && chosen && !able.includes(chosen);
 
   function choose(name: string): void {
     test.reset();
@@ -81,6 +98,7 @@ function Side({ side, connections, original, value, onChange }: SideProps): Reac
     <Card title={t(`form.${side}`)} help={t(`form.${side}Help`)}>
       <Field
         label={t(`form.${side}Connection`)}
+        error={unable ? t("form.unable") : undefined}
         help={chosen && <span className="line-clamp-2 font-mono wrap-anywhere">{chosen.url}</span>}
       >
         {(control) => (

@@ -1,5 +1,5 @@
 import { DEFAULTS, type Job, type TablePreview, type WriteMode } from "@driftless/spec";
-import { ListPlus, Merge, Plus } from "lucide-react";
+import { ListPlus, Merge, Plus, RefreshCw } from "lucide-react";
 import { useTranslations } from "next-intl";
 import type { ReactNode } from "react";
 import { useWords } from "@/i18n/use-words.ts";
@@ -10,20 +10,26 @@ import { Shortened } from "@/ui/more.tsx";
 import { Notice } from "@/ui/notice.tsx";
 import { Renamed } from "@/ui/renamed.tsx";
 
-type Effect = WriteMode | "create";
+type Effect = WriteMode | "create" | "sync";
 
 const LOOKS: Record<Effect, BadgeLook> = {
   create: { tone: "active", icon: Plus },
   append: { tone: "neutral", icon: ListPlus },
   upsert: { tone: "neutral", icon: Merge },
+  sync: { tone: "neutral", icon: RefreshCw },
   overwrite: { tone: "caution" },
 };
+
+function effectOnExisting({ kind, write = DEFAULTS.write, cdc = {} }: Job): Effect {
+  if (kind === "batch") return write;
+  return cdc.existingRows === "replace" && (cdc.start ?? "snapshot") === "snapshot" ? "overwrite" : "sync";
+}
 
 /** What a run will do to the target, tables that are already there first. */
 export function Effects({ job, tables }: { job: Job; tables: TablePreview[] }): ReactNode {
   const t = useTranslations("effects");
   const say = useWords();
-  const write = job.write ?? DEFAULTS.write;
+  const write = effectOnExisting(job);
   const targets = (creates: boolean): number =>
     new Set(tables.filter((it) => it.creates === creates).map(({ to }) => to)).size;
   const [created, existing] = [targets(true), targets(false)];
@@ -32,7 +38,10 @@ export function Effects({ job, tables }: { job: Job; tables: TablePreview[] }): 
     <Card flush title={t("title")} help={summary}>
       {write === "overwrite" && existing > 0 && (
         <div className="border-b p-4">
-          <Notice tone="caution" title={t("overwriteWarning", { count: existing })} />
+          <Notice
+            tone="caution"
+            title={t(job.kind === "cdc" ? "replaceWarning" : "overwriteWarning", { count: existing })}
+          />
         </div>
       )}
       <Shortened items={tables.toSorted((one, other) => Number(one.creates) - Number(other.creates))}>

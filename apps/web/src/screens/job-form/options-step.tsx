@@ -1,20 +1,17 @@
-import { DEFAULTS, type Job, LIMITS, writeModeSchema } from "@driftless/spec";
+import { DEFAULTS, type Job, jobSchema, LIMITS, writeModeSchema } from "@driftless/spec";
 import { useTranslations } from "next-intl";
 import { type ReactNode, useState } from "react";
 import { useConnectorOf } from "@/client/connections.ts";
 import { useFormats } from "@/i18n/use-formats.ts";
 import { Card } from "@/ui/card.tsx";
 import { ChoiceCards } from "@/ui/choices.tsx";
-import { NumberField } from "@/ui/fields.tsx";
+import { NumberField, TextField } from "@/ui/fields.tsx";
 import { Fold } from "@/ui/fold.tsx";
+import { unlessEmpty } from "./goal.ts";
 import type { StepProps } from "./step.ts";
+import { StreamOptions } from "./stream-options.tsx";
 
 const SUGGESTED_DIRTY_ROWS = 100;
-
-/** A group of settings with nothing in it is left out of the job. */
-function unlessEmpty<Group extends object>(group: Group): Group | undefined {
-  return Object.values(group).some((value) => value !== undefined) ? group : undefined;
-}
 
 /** Moves the decimal point without the float's noise: 0.07 * 100 is 7.000000000000001. */
 function scaled(value: number | undefined, factor: number): number | undefined {
@@ -25,6 +22,17 @@ export function OptionsStep({ job, onChange }: StepProps): ReactNode {
   const t = useTranslations("options");
   const possible = useConnectorOf(job.target)?.abilities.target?.writeModes;
   const writeModes = writeModeSchema.options.filter((mode) => possible?.includes(mode) ?? true);
+  const dirtyLimits = <DirtyLimits job={job} onChange={(dirty) => onChange({ dirty })} />;
+  const tuning = <Tuning speed={job.speed} onChange={(speed) => onChange({ speed })} />;
+  if (job.kind === "cdc") {
+    return (
+      <>
+        <StreamOptions job={job} onChange={onChange} />
+        {dirtyLimits}
+        {tuning}
+      </>
+    );
+  }
   return (
     <>
       <Card title={t("write.title")}>
@@ -35,7 +43,7 @@ export function OptionsStep({ job, onChange }: StepProps): ReactNode {
           onChange={(write) => onChange({ write })}
         />
       </Card>
-      <DirtyLimits dirty={job.dirty} onChange={(dirty) => onChange({ dirty })} />
+      {dirtyLimits}
       <Card title={t("verify.title")}>
         <ChoiceCards
           label={t("verify.title")}
@@ -48,14 +56,20 @@ export function OptionsStep({ job, onChange }: StepProps): ReactNode {
           onChange={(verify) => onChange({ verify })}
         />
       </Card>
-      <Tuning speed={job.speed} onChange={(speed) => onChange({ speed })} />
+      {tuning}
     </>
   );
 }
 
-function DirtyLimits({ dirty, onChange }: { dirty: Job["dirty"]; onChange: (dirty: Job["dirty"]) => void }): ReactNode {
+function DirtyLimits({
+  job: { dirty, kind },
+  onChange,
+}: {
+  job: Job;
+  onChange: (dirty: Job["dirty"]) => void;
+}): ReactNode {
   const t = useTranslations("options.dirty");
-  const limited = dirty !== undefined && unlessEmpty(dirty) !== undefined;
+  const limited = dirty?.maxRows !== undefined || dirty?.maxFraction !== undefined;
   const [tolerant, setTolerant] = useState(limited);
   return (
     <Card title={t("title")} help={t("help")}>
@@ -69,7 +83,7 @@ function DirtyLimits({ dirty, onChange }: { dirty: Job["dirty"]; onChange: (dirt
         }}
       />
       {tolerant && (
-        <div className="grid gap-4 sm:grid-cols-2">
+        <div className="grid auto-cols-fr gap-4 sm:grid-flow-col">
           <NumberField
             label={t("maxRows")}
             help={t("maxRowsHelp")}
@@ -87,6 +101,16 @@ function DirtyLimits({ dirty, onChange }: { dirty: Job["dirty"]; onChange: (dirt
             value={scaled(dirty?.maxFraction, 100)}
             onChange={(percent) => onChange(unlessEmpty({ ...dirty, maxFraction: scaled(percent, 0.01) }))}
           />
+          {kind === "cdc" && (
+            <TextField
+              label={t("window")}
+              help={t("windowHelp")}
+              error={jobSchema.shape.dirty.safeParse({ window: dirty?.window }).success ? undefined : t("windowHelp")}
+              placeholder={DEFAULTS.dirtyWindow}
+              value={dirty?.window ?? ""}
+              onChange={(window) => onChange(unlessEmpty({ ...dirty, window: window || undefined }))}
+            />
+          )}
         </div>
       )}
     </Card>

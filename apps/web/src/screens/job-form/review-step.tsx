@@ -29,12 +29,16 @@ export function ReviewStep({ job, saved, etag, onBack }: ReviewStepProps): React
   // A job that has not passed is kept as a draft, but an edit never takes a job offline.
   const draft = !passed && (saved?.job.state ?? "draft") === "draft";
   const running = saved?.job.lastRun ? isActive(saved.job.lastRun) : false;
+  const cdc = job.kind === "cdc";
+  const paused = cdc && saved?.job.state === "paused";
+  const hindrance = running ? (cdc ? "streamingNow" : "runningNow") : paused ? "pausedNow" : undefined;
 
   const submit = useMutation({
     mutationFn: async (action: "save" | "run") => {
       etag.current = (await saveJob(job, draft, etag.current)).etag;
       client.removeQueries({ queryKey: ["jobs"] });
-      return action === "run" ? runPath((await startRun(job.name)).id) : jobPath(job.name);
+      const run = action === "run" && (await startRun(job.name));
+      return run && !cdc ? runPath(run.id) : jobPath(job.name);
     },
     onSuccess: (path) => router.replace(path),
   });
@@ -51,7 +55,7 @@ export function ReviewStep({ job, saved, etag, onBack }: ReviewStepProps): React
       </div>
       <StepBar
         onBack={onBack}
-        note={preflight.data?.ok === false ? t("mendFirst") : running ? t("runningNow") : undefined}
+        note={preflight.data?.ok === false ? t("mendFirst") : hindrance && t(hindrance)}
         notice={<ErrorNotice error={submit.error} />}
       >
         <Button
@@ -61,7 +65,7 @@ export function ReviewStep({ job, saved, etag, onBack }: ReviewStepProps): React
         >
           {t(draft && !preflight.isPending ? "saveDraft" : "saveOnly")}
         </Button>
-        {!running && (
+        {!hindrance && (
           <Button
             variant="primary"
             icon={Play}

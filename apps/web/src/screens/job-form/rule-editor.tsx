@@ -31,7 +31,8 @@ interface RuleEditorProps {
 export function RuleEditor({ title, job, rule, example, onChange }: RuleEditorProps): ReactNode {
   const t = useTranslations("mapping");
   const pattern = isPattern(rule.from);
-  const canFilter = useConnectorOf(job.source)?.abilities.source?.where ?? true;
+  const sourceFilters = useConnectorOf(job.source)?.abilities.source?.where ?? true;
+  const canFilter = job.kind === "batch" ? sourceFilters : rule.where !== undefined;
   const single = example === undefined ? rule : narrowRule(rule, example);
   const [settled, { isPending }] = useDebounce(single, 500, {
     equalityFn: (one, other) => JSON.stringify(one) === JSON.stringify(other),

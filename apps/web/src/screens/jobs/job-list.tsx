@@ -11,8 +11,9 @@ import { jobPath, useJobs } from "@/client/jobs.ts";
 import { runPath } from "@/client/runs.ts";
 import { NOT_APPLICABLE } from "@/i18n/formats.ts";
 import { useFormats } from "@/i18n/use-formats.ts";
-import { DirtyCount, StateBadge, VerdictBadge } from "@/screens/run/run-badges.tsx";
+import { DirtyCount, StateBadge } from "@/screens/run/run-badges.tsx";
 import { runFraction } from "@/screens/run/run-measures.ts";
+import { DataBadge } from "@/screens/stream/stream-badges.tsx";
 import { Ago } from "@/ui/ago.tsx";
 import { Button, ButtonLink } from "@/ui/button.tsx";
 import { Card } from "@/ui/card.tsx";
@@ -82,7 +83,7 @@ function JobTable({ jobs }: { jobs: JobResource[] }): ReactNode {
   const formats = useFormats();
   const columns: Column<JobResource>[] = [
     { header: t("pages.job"), className: "w-2/5", cell: (job) => <JobName job={job} /> },
-    { header: t("jobs.data"), cell: ({ lastRun }) => <VerdictBadge verdict={lastRun?.verdict ?? null} /> },
+    { header: t("jobs.data"), cell: ({ lastRun }) => <DataBadge run={lastRun} /> },
     {
       header: t("jobs.lastRun"),
       cell: ({ lastRun }) =>
@@ -91,12 +92,13 @@ function JobTable({ jobs }: { jobs: JobResource[] }): ReactNode {
     {
       header: t("run.rowsWritten"),
       numeric: true,
-      cell: ({ lastRun }) => (lastRun ? formats.count(lastRun.rowsWritten) : NOT_APPLICABLE),
+      cell: ({ lastRun }) => (lastRun?.kind === "batch" ? formats.count(lastRun.rowsWritten) : NOT_APPLICABLE),
     },
     {
       header: t("run.dirtyRows"),
       numeric: true,
-      cell: ({ lastRun }) => (lastRun ? <DirtyCount runId={lastRun.id} count={lastRun.rowsDirty} /> : NOT_APPLICABLE),
+      cell: ({ lastRun }) =>
+        lastRun ? <DirtyCount runId={lastRun.id} count={(lastRun.stream ?? lastRun).rowsDirty} /> : NOT_APPLICABLE,
     },
   ];
   return <DataTable rows={jobs} columns={columns} keyOf={({ name }) => name} />;
@@ -121,14 +123,23 @@ function JobName({ job: { name, state, spec, lastRun } }: { job: JobResource }):
 }
 
 function LastRun({ run }: { run: RunBrief }): ReactNode {
-  const t = useTranslations("run");
+  const t = useTranslations();
+  const formats = useFormats();
+  const cdc = run.kind === "cdc";
   return (
-    <Link href={runPath(run.id)} className="group flex w-fit flex-col gap-1 rounded-sm">
+    <Link href={cdc ? jobPath(run.job) : runPath(run.id)} className="group flex w-fit flex-col gap-1 rounded-sm">
       <span>
         <StateBadge run={run} />
       </span>
-      {run.state === "running" ? (
-        <ProgressBar label={t("progress")} fraction={runFraction(run)} moving />
+      {run.state === "running" && cdc && run.phase !== "copying" ? (
+        <span className="text-xs text-muted tabular-nums group-hover:underline">
+          {t("stream.brief", {
+            lag: formats.duration(run.stream?.lagSeconds),
+            rate: formats.rate(run.stream?.changesPerSecond),
+          })}
+        </span>
+      ) : run.state === "running" ? (
+        <ProgressBar label={t("run.progress")} fraction={runFraction(run)} moving />
       ) : (
         <span className="text-xs text-muted group-hover:underline">
           <Ago instant={run.finishedAt ?? run.createdAt} />

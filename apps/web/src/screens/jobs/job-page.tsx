@@ -1,15 +1,18 @@
 "use client";
 
 import type { JobResource, RunBrief } from "@driftless/spec";
-import { Pencil, Play, Trash2 } from "lucide-react";
+import { Pencil, Play, ScrollText, Trash2 } from "lucide-react";
 import Link from "next/link";
 import { useRouter } from "next/navigation";
 import { useTranslations } from "next-intl";
 import type { ReactNode } from "react";
 import { jobPath, useDeleteJob, useJob, useStartRun } from "@/client/jobs.ts";
 import { runPath, useRun, useRunAction } from "@/client/runs.ts";
+import { StateBadge } from "@/screens/run/run-badges.tsx";
 import { RunFigures } from "@/screens/run/run-figures.tsx";
 import { RunOutcome } from "@/screens/run/run-outcome.tsx";
+import { StreamSwitch } from "@/screens/stream/stream-actions.tsx";
+import { StreamOverview } from "@/screens/stream/stream-overview.tsx";
 import { Ago } from "@/ui/ago.tsx";
 import { Button, ButtonLink } from "@/ui/button.tsx";
 import { Confirm } from "@/ui/dialog.tsx";
@@ -30,18 +33,22 @@ function Job({ job }: { job: JobResource }): ReactNode {
   const router = useRouter();
   const start = useStartRun(job.name);
   const remove = useDeleteJob(job.name);
+  const { lastRun } = job;
+  const cdc = job.spec.kind === "cdc";
   return (
     <>
       <PageHeader
         trail={[{ href: "/", label: t("pages.jobs") }]}
         title={job.name}
-        badge={<JobStateBadge state={job.state} />}
-        subtitle={`${routeOf(job.spec)} · ${t("job.version", { version: job.version })}`}
+        badge={
+          cdc && job.state === "online" && lastRun ? <StateBadge run={lastRun} /> : <JobStateBadge state={job.state} />
+        }
+        subtitle={`${t(`form.goal.${job.spec.kind}`)} · ${routeOf(job.spec)} · ${t("job.version", { version: job.version })}`}
       >
         {job.actions.includes("delete") && (
           <Confirm
             title={t("job.deleteTitle", { name: job.name })}
-            consequence={t("job.deleteConsequence")}
+            consequence={t(cdc ? "stream.deleteConsequence" : "job.deleteConsequence")}
             confirmLabel={t("common.delete")}
             trigger={<Button icon={Trash2} label={t("common.delete")} />}
             mutation={remove}
@@ -53,7 +60,13 @@ function Job({ job }: { job: JobResource }): ReactNode {
             {t("common.edit")}
           </ButtonLink>
         )}
-        {job.actions.includes("run") && (
+        {cdc && lastRun && (
+          <ButtonLink icon={ScrollText} href={runPath(lastRun.id)}>
+            {t("logs.title")}
+          </ButtonLink>
+        )}
+        {cdc && <StreamSwitch job={job} />}
+        {!cdc && job.actions.includes("run") && (
           <Button
             variant="primary"
             icon={Play}
@@ -66,7 +79,8 @@ function Job({ job }: { job: JobResource }): ReactNode {
       </PageHeader>
       <ErrorNotice error={start.error} />
       {job.state === "draft" && <Notice tone="active" title={t("job.draftHelp")} />}
-      {job.lastRun && <LatestRun brief={job.lastRun} />}
+      {lastRun?.kind === "cdc" && <StreamOverview job={job} runId={lastRun.id} />}
+      {lastRun?.kind === "batch" && <LatestRun brief={lastRun} />}
       <RunHistory job={job.name} />
       <JobDefinition job={job.spec} />
     </>

@@ -5,9 +5,11 @@ import { useNow, useTranslations } from "next-intl";
 import type { ReactNode } from "react";
 import { useJobRuns } from "@/client/jobs.ts";
 import { runPath } from "@/client/runs.ts";
+import { NOT_APPLICABLE } from "@/i18n/formats.ts";
 import { useFormats } from "@/i18n/use-formats.ts";
-import { DirtyCount, StateBadge, VerdictBadge } from "@/screens/run/run-badges.tsx";
+import { DirtyCount, StateBadge } from "@/screens/run/run-badges.tsx";
 import { runSeconds } from "@/screens/run/run-measures.ts";
+import { DataBadge } from "@/screens/stream/stream-badges.tsx";
 import { Card } from "@/ui/card.tsx";
 import { type Column, DataTable } from "@/ui/data-table.tsx";
 import { Empty } from "@/ui/empty.tsx";
@@ -28,13 +30,17 @@ export function RunHistory({ job }: { job: string }): ReactNode {
         </Link>
       ),
     },
-    { header: t("jobs.data"), cell: ({ verdict }) => <VerdictBadge verdict={verdict} /> },
+    { header: t("jobs.data"), cell: (run) => <DataBadge run={run} /> },
     { header: t("run.state"), cell: (run) => <StateBadge run={run} /> },
-    { header: t("run.rowsWritten"), numeric: true, cell: ({ rowsWritten }) => formats.count(rowsWritten) },
+    {
+      header: t("run.rowsWritten"),
+      numeric: true,
+      cell: ({ kind, rowsWritten }) => (kind === "batch" ? formats.count(rowsWritten) : NOT_APPLICABLE),
+    },
     {
       header: t("run.dirtyRows"),
       numeric: true,
-      cell: ({ id, rowsDirty }) => <DirtyCount runId={id} count={rowsDirty} />,
+      cell: (run) => <DirtyCount runId={run.id} count={(run.stream ?? run).rowsDirty} />,
     },
     { header: t("run.duration"), numeric: true, cell: (run) => formats.duration(runSeconds(run, now)) },
     { header: t("job.versionHeader"), numeric: true, cell: ({ jobVersion }) => jobVersion },

@@ -4,18 +4,9 @@ import type { ReactNode } from "react";
 import { isActive } from "@/client/runs.ts";
 import { useFormats } from "@/i18n/use-formats.ts";
 import { Card } from "@/ui/card.tsx";
+import { Figure } from "@/ui/figure.tsx";
 import { ProgressBar } from "@/ui/progress-bar.tsx";
 import { isSilent, runFraction, runSeconds } from "./run-measures.ts";
-
-function Figure({ label, value, note }: { label: string; value: string; note?: string }): ReactNode {
-  return (
-    <div className="min-w-0">
-      <dt className="text-xs font-medium text-muted">{label}</dt>
-      <dd className="mt-1 text-2xl font-semibold tracking-tight tabular-nums">{value}</dd>
-      {note && <dd className="mt-0.5 text-xs text-muted">{note}</dd>}
-    </div>
-  );
-}
 
 export function RunFigures({ run, progress }: { run: RunBrief; progress: Progress | null }): ReactNode {
   const t = useTranslations("run");

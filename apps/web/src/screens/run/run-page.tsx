@@ -8,6 +8,8 @@ import { jobPath, useJob } from "@/client/jobs.ts";
 import { isActive, useRun, useRunAction } from "@/client/runs.ts";
 import { useFormats } from "@/i18n/use-formats.ts";
 import { routeOf } from "@/screens/jobs/job-labels.tsx";
+import { StreamFigures } from "@/screens/stream/stream-figures.tsx";
+import { StreamOutcome } from "@/screens/stream/stream-outcome.tsx";
 import { Button, ButtonLink } from "@/ui/button.tsx";
 import { Confirm } from "@/ui/dialog.tsx";
 import { LoadedPage } from "@/ui/loaded.tsx";
@@ -32,7 +34,7 @@ function Run({ run }: { run: RunResource }): ReactNode {
   const resume = useRunAction(run.id, "resume");
   const totals = run.verification && <TotalsCard verification={run.verification} />;
   const totalsInDoubt = run.verdict !== "match";
-  const hasTables = isActive(run) || Boolean(run.progress?.tables.length);
+  const hasTables = (isActive(run) && run.kind === "batch") || Boolean(run.progress?.tables.length);
   const facts = [formats.dateTime(run.createdAt), t("job.version", { version: run.jobVersion })];
   const job = useJob(run.job).data;
   // A later version may name other databases.
@@ -49,7 +51,7 @@ function Run({ run }: { run: RunResource }): ReactNode {
         badge={<StateBadge run={run} />}
         subtitle={facts.join(" · ")}
       >
-        {run.state === "failed" && (
+        {run.state === "failed" && run.kind === "batch" && (
           <ButtonLink icon={Pencil} href={`${jobPath(run.job)}/edit`}>
             {t("pages.editJob")}
           </ButtonLink>
@@ -57,7 +59,7 @@ function Run({ run }: { run: RunResource }): ReactNode {
         {run.actions.includes("cancel") && (
           <Confirm
             title={t("run.cancelTitle")}
-            consequence={t("run.cancelConsequence")}
+            consequence={t(run.kind === "cdc" ? "stream.pauseConsequence" : "run.cancelConsequence")}
             confirmLabel={t("run.cancel")}
             trigger={<Button icon={Square}>{t("run.cancel")}</Button>}
             mutation={cancel}
@@ -70,10 +72,19 @@ function Run({ run }: { run: RunResource }): ReactNode {
         )}
       </PageHeader>
       <ErrorNotice error={resume.error} />
-      <RunOutcome run={run} />
-      <RunFigures run={run} progress={run.progress} />
+      {run.kind === "cdc" ? (
+        <>
+          <StreamOutcome run={run} job={job?.lastRun?.id === run.id ? job : undefined} />
+          <StreamFigures run={run} />
+        </>
+      ) : (
+        <>
+          <RunOutcome run={run} />
+          <RunFigures run={run} progress={run.progress} />
+        </>
+      )}
       {totalsInDoubt && totals}
-      {hasTables && <TableProgressCard run={run} />}
+      {hasTables && <TableProgressCard run={run} title={run.kind === "cdc" ? t("stream.copy") : undefined} />}
       {hasTables && <ThroughputCard run={run} />}
       {!totalsInDoubt && totals}
       <LogsCard run={run} />

@@ -31,7 +31,7 @@ function urgency({ state, rowsDirty }: TableProgress): number {
   return state === "copying" ? 2 : Math.sign(rowsDirty);
 }
 
-export function TableProgressCard({ run }: { run: RunResource }): ReactNode {
+export function TableProgressCard({ run, title }: { run: RunResource; title?: string }): ReactNode {
   const t = useTranslations("run");
   const formats = useFormats();
   const [search, setSearch] = useQueryState("q", parseAsString.withDefault(""));
@@ -77,7 +77,7 @@ export function TableProgressCard({ run }: { run: RunResource }): ReactNode {
     </div>
   );
   return (
-    <Card flush title={t("tables")} actions={summary}>
+    <Card flush title={title ?? t("tables")} actions={summary}>
       {found.length === 0 ? (
         <Empty icon={Table2} title={t(tables.length > 0 ? "noTableFound" : "tablesSoon")} />
       ) : (

@@ -3,9 +3,8 @@ import { useTranslations } from "next-intl";
 import type { ReactNode } from "react";
 import { Area, AreaChart, CartesianGrid, Tooltip, XAxis, YAxis } from "recharts";
 import { useFormats } from "@/i18n/use-formats.ts";
+import { AXIS, TOOLTIP } from "@/ui/chart-style.ts";
 import { pointsOf, type Rate, ticksOf } from "./throughput-points.ts";
-
-const AXIS = { tick: { fill: "var(--color-muted)", fontSize: 12 }, tickLine: false, axisLine: false };
 
 export function ThroughputChart({ samples, rate }: { samples: ThroughputSample[]; rate: Rate }): ReactNode {
   const t = useTranslations("throughput");
@@ -38,8 +37,7 @@ export function ThroughputChart({ samples, rate }: { samples: ThroughputSample[]
         tickFormatter={(value) => (inRows ? formats.compact : formats.bytes)(value)}
       />
       <Tooltip
-        isAnimationActive={false}
-        contentStyle={{ background: "var(--color-surface)", borderColor: "var(--color-line)", borderRadius: 8 }}
+        {...TOOLTIP}
         labelFormatter={(at) => formats.clock(Number(at))}
         formatter={(value) => exact(Number(value))}
       />

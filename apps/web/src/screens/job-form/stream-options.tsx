@@ -1,0 +1,80 @@
+import { type CdcSettings, type ChangeOperation, cdcSettingsSchema, changeOperationSchema } from "@driftless/spec";
+import { useTranslations } from "next-intl";
+import { type ReactNode, useState } from "react";
+import { Card } from "@/ui/card.tsx";
+import { Checkbox, ChoiceCards } from "@/ui/choices.tsx";
+import { Fold } from "@/ui/fold.tsx";
+import { unlessEmpty } from "./goal.ts";
+import { StartOptions } from "./start-options.tsx";
+import type { StepProps } from "./step.ts";
+
+const MODES = cdcSettingsSchema.shape.mode.unwrap().options;
+const SCHEMA_CHANGES = cdcSettingsSchema.shape.schemaChanges.unwrap().options;
+const OPERATIONS = changeOperationSchema.options;
+
+export function StreamOptions({ job: { cdc = {} }, onChange }: Pick<StepProps, "job" | "onChange">): ReactNode {
+  const t = useTranslations("cdc");
+  const [foldedInUse] = useState(cdc.operations !== undefined || cdc.holdAll !== undefined);
+  const set = (change: CdcSettings): void => onChange({ cdc: unlessEmpty({ ...cdc, ...change }) });
+  const captured = cdc.operations ?? OPERATIONS;
+
+  function capture(operation: ChangeOperation, wanted: boolean): void {
+    const operations = OPERATIONS.filter((it) => (it === operation ? wanted : captured.includes(it)));
+    set({ operations: operations.length === OPERATIONS.length ? undefined : operations });
+  }
+
+  return (
+    <>
+      <StartOptions start={cdc.start ?? "snapshot"} onChange={(start) => set({ start })}>
+        <Checkbox
+          label={t("replace")}
+          help={t("replaceHelp")}
+          checked={cdc.existingRows === "replace"}
+          onChange={(replace) => set({ existingRows: replace ? "replace" : undefined })}
+        />
+      </StartOptions>
+      <Card title={t("mode.title")}>
+        <ChoiceCards
+          label={t("mode.title")}
+          choices={MODES.map((value) => ({ value, label: t(`mode.${value}`), help: t(`mode.${value}Help`) }))}
+          value={cdc.mode ?? "mirror"}
+          onChange={(mode) => set({ mode })}
+        />
+      </Card>
+      <Card title={t("schema.title")}>
+        <ChoiceCards
+          label={t("schema.title")}
+          choices={SCHEMA_CHANGES.map((value) => ({
+            value,
+            label: t(`schema.${value}`),
+            help: t(`schema.${value}Help`),
+          }))}
+          value={cdc.schemaChanges ?? "follow"}
+          onChange={(schemaChanges) => set({ schemaChanges })}
+        />
+      </Card>
+      <Card>
+        <Fold open={foldedInUse} title={t("more")}>
+          <fieldset className="flex flex-wrap gap-x-6 gap-y-2">
+            <legend className="mb-2 text-muted">{t("operations")}</legend>
+            {OPERATIONS.map((operation) => (
+              <Checkbox
+                key={operation}
+                label={t(operation)}
+                checked={captured.includes(operation)}
+                disabled={captured.every((it) => it === operation)}
+                onChange={(wanted) => capture(operation, wanted)}
+              />
+            ))}
+          </fieldset>
+          <Checkbox
+            label={t("holdAll")}
+            help={t("holdAllHelp")}
+            checked={cdc.holdAll ?? false}
+            onChange={(holdAll) => set({ holdAll: holdAll || undefined })}
+          />
+        </Fold>
+      </Card>
+    </>
+  );
+}

@@ -1,0 +1,76 @@
+import type { RunResource } from "@driftless/spec";
+import Link from "next/link";
+import { useTranslations } from "next-intl";
+import type { ReactNode } from "react";
+import { useFormats } from "@/i18n/use-formats.ts";
+import { DirtyCount, dirtyRowsPath } from "@/screens/run/run-badges.tsx";
+import { Card } from "@/ui/card.tsx";
+import { Figure } from "@/ui/figure.tsx";
+
+export function StreamFigures({ run }: { run: RunResource }): ReactNode {
+  const t = useTranslations("stream");
+  const formats = useFormats();
+  const { stream } = run;
+  const total = (operation: "insert" | "update" | "delete"): string =>
+    formats.rate(stream?.tables.reduce((sum, { perSecond }) => sum + (perSecond?.[operation] ?? 0), 0));
+  return (
+    <Card>
+      <dl className="grid grid-cols-2 gap-5 md:grid-cols-4">
+        <Figure
+          label={t("lag")}
+          value={formats.duration(stream?.lagSeconds)}
+          note={t("lagBytes", { size: formats.bytes(stream?.lagBytes) })}
+        />
+        <Figure
+          label={t("changesPerSecond")}
+          value={formats.rate(stream?.changesPerSecond)}
+          note={
+            stream?.current &&
+            t("byOperation", { insert: total("insert"), update: total("update"), delete: total("delete") })
+          }
+        />
+        <Figure
+          label={t("purge")}
+          value={stream?.purges === false ? t("neverPurged") : formats.duration(stream?.purgeInSeconds)}
+          note={t(stream?.purges === false ? "neverPurgedNote" : "purgeNote")}
+        />
+        <Figure
+          label={t("dirty")}
+          value={stream ? <DirtyCount runId={run.id} count={stream.rowsDirty} /> : formats.count(null)}
+          note={
+            <Link href={dirtyRowsPath(run.id)} className="underline">
+              {t("dirtyNote")}
+            </Link>
+          }
+        />
+      </dl>
+    </Card>
+  );
+}
+
+/** Tells an idle stream from a stuck one: each part says for itself when it was last heard. */
+export function SignsOfLife({ run: { stream, heartbeatAt } }: { run: RunResource }): ReactNode {
+  const t = useTranslations("stream.signs");
+  const formats = useFormats();
+  const unknown = formats.count(null);
+  const time = (instant: string | null | undefined): string => (instant ? formats.dateTime(instant) : unknown);
+  const facts = [
+    { label: t("source"), value: time(stream?.sourceHeardAt) },
+    { label: t("commit"), value: time(stream?.committedAt) },
+    { label: t("worker"), value: time(heartbeatAt) },
+    { label: t("position"), value: <span className="verbatim">{stream?.position ?? unknown}</span> },
+  ];
+  if (stream?.gtids) facts.push({ label: t("gtids"), value: <span className="verbatim">{stream.gtids}</span> });
+  return (
+    <Card title={t("title")}>
+      <dl className="flex flex-col gap-3">
+        {facts.map(({ label, value }) => (
+          <div key={label}>
+            <dt className="text-xs font-medium text-muted">{label}</dt>
+            <dd className="max-h-24 overflow-y-auto tabular-nums wrap-anywhere">{value}</dd>
+          </div>
+        ))}
+      </dl>
+    </Card>
+  );
+}

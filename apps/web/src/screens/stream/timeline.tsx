@@ -1,0 +1,85 @@
+import { type TimelineEntry, type TimelineKind, timelineKindSchema } from "@driftless/spec";
+import { Columns3, Copy, History, Pencil, RotateCw, ShieldCheck, Shuffle, User } from "lucide-react";
+import { useTranslations } from "next-intl";
+import { parseAsStringLiteral, useQueryState } from "nuqs";
+import type { ReactNode } from "react";
+import { useTimeline } from "@/client/streams.ts";
+import { useFormats } from "@/i18n/use-formats.ts";
+import { useWords } from "@/i18n/use-words.ts";
+import { Badge, type BadgeLook } from "@/ui/badge.tsx";
+import { Card } from "@/ui/card.tsx";
+import { Empty } from "@/ui/empty.tsx";
+import { Loaded } from "@/ui/loaded.tsx";
+import { LoadMore } from "@/ui/more.tsx";
+
+const LOOKS: Record<TimelineKind, BadgeLook> = {
+  "schema-change": { tone: "active", icon: Columns3 },
+  copy: { tone: "active", icon: Copy },
+  consistent: { tone: "good", icon: ShieldCheck },
+  failover: { tone: "caution", icon: Shuffle },
+  edit: { tone: "neutral", icon: Pencil },
+  action: { tone: "neutral", icon: User },
+  restart: { tone: "neutral", icon: RotateCw },
+  failure: { tone: "bad" },
+};
+
+export function TimelineCard({ job }: { job: string }): ReactNode {
+  const t = useTranslations("stream.timeline");
+  const [kind, setKind] = useQueryState("kind", parseAsStringLiteral(timelineKindSchema.options));
+  const timeline = useTimeline(job, kind);
+  const filter = (
+    <select
+      aria-label={t("filter")}
+      className="control w-48"
+      value={kind ?? ""}
+      onChange={(event) => setKind(timelineKindSchema.safeParse(event.target.value).data ?? null)}
+    >
+      <option value="">{t("all")}</option>
+      {timelineKindSchema.options.map((value) => (
+        <option key={value} value={value}>
+          {t(`kind.${value}`)}
+        </option>
+      ))}
+    </select>
+  );
+  return (
+    <Card flush title={t("title")} actions={filter}>
+      <Loaded inset query={timeline}>
+        {(entries) =>
+          entries.length === 0 ? (
+            <Empty icon={History} title={t("empty")} />
+          ) : (
+            <ol className="divide-y">
+              {entries.map((entry) => (
+                <Entry key={entry.id} entry={entry} />
+              ))}
+            </ol>
+          )
+        }
+      </Loaded>
+      <LoadMore list={timeline} />
+    </Card>
+  );
+}
+
+function Entry({ entry: { at, kind, message, statement } }: { entry: TimelineEntry }): ReactNode {
+  const t = useTranslations("stream.timeline");
+  const formats = useFormats();
+  const say = useWords();
+  return (
+    <li className="grid grid-cols-[auto_1fr] items-baseline gap-x-4 gap-y-1.5 px-4 py-2.5 sm:px-5 md:grid-cols-[12rem_8rem_minmax(0,1fr)]">
+      <time dateTime={at} className="text-xs text-muted tabular-nums">
+        {formats.dateTime(at)}
+      </time>
+      <span>
+        <Badge {...LOOKS[kind]}>{t(`kind.${kind}`)}</Badge>
+      </span>
+      <div className="flex min-w-0 flex-col gap-1.5 wrap-anywhere max-md:col-span-full">
+        <p>{say(message)}</p>
+        {statement && (
+          <pre className="verbatim max-h-40 overflow-auto rounded-lg border bg-sunken p-2">{statement}</pre>
+        )}
+      </div>
+    </li>
+  );
+}
