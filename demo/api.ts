@@ -25,6 +25,12 @@ export async function runJob(api: Api, job: Job, onProgress: (run: RunBrief) => 
   return follow(api, id, onProgress);
 }
 
+/** Saves the job and starts it, unless it is running already or a user has paused it. */
+export async function startStream(api: Api, job: Job): Promise<void> {
+  const { actions } = await api<JobResource>("PUT", `/jobs/${job.name}`, job);
+  if (actions.includes("run")) await api("POST", `/jobs/${job.name}/runs`);
+}
+
 async function follow(api: Api, id: string, onProgress: (run: RunBrief) => void): Promise<RunBrief> {
   for (;;) {
     const run = await api<RunBrief>("GET", `/runs/${id}`);

@@ -42,6 +42,15 @@ test.each(testUsers())(
       new Set(["too-long", "out-of-range", "not-convertible", "null-not-allowed", "key-conflict"]),
     );
 
+    await waitFor(
+      async () => {
+        const { stream } = (await api<JobResource>("GET", "/jobs/live-orders")).lastRun ?? {};
+        return stream?.consistent && stream.changesPerSecond;
+      },
+      "live orders to flow",
+      { timeoutMs: 120_000, intervalMs: 500 },
+    );
+
     const children = await descendantsOf(second.pid);
     process.kill(-second.pid, "SIGINT");
     expect(await second.exited).toBe("exit code 0");

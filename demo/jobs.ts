@@ -41,3 +41,15 @@ export const JOBS: Job[] = [
     dirty: { maxRows: 100 },
   },
 ];
+
+/** Follows the live orders for as long as the demo runs, and at its next start goes on from where it stopped. */
+export const LIVE_JOB: Job = {
+  name: "live-orders",
+  kind: "cdc",
+  source: SHOP,
+  target: WAREHOUSE,
+  tables: [
+    { from: "orders", to: "live_orders" },
+    { from: "order_items", to: "live_order_items" },
+  ],
+};

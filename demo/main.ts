@@ -7,8 +7,9 @@ import { type Lifetime, runUntilStopped } from "../apps/cli/src/serve/lifetime.t
 import { type ServeOptions, startProduct } from "../apps/cli/src/serve/product.ts";
 import { announce } from "../apps/cli/src/serve/serve.ts";
 import { report } from "../apps/cli/src/serve/terminal.ts";
-import { type Api, restApi, runJob } from "./api.ts";
-import { JOBS, SHOP, WAREHOUSE } from "./jobs.ts";
+import { type Api, restApi, runJob, startStream } from "./api.ts";
+import { JOBS, LIVE_JOB, SHOP, WAREHOUSE } from "./jobs.ts";
+import { startLiveOrders } from "./live-orders.ts";
 import { SAMPLE_SERVERS, startSample } from "./sample.ts";
 
 async function startDemo(options: ServeOptions, lifetime: Lifetime): Promise<void> {
@@ -20,6 +21,10 @@ async function startDemo(options: ServeOptions, lifetime: Lifetime): Promise<voi
   await api("PUT", `/connections/${SHOP}`, { url: shopUrl });
   await api("PUT", `/connections/${WAREHOUSE}`, { url: warehouseUrl });
   for (const job of JOBS) await runAndReport(api, job);
+  // Only now, so that the batch jobs could check their totals against a quiet shop.
+  report(`Starting live orders, and the job ${LIVE_JOB.name}, which keeps them in sync`);
+  startLiveOrders(shopUrl, lifetime);
+  await startStream(api, LIVE_JOB);
 
   const variables = `export SHOP_URL='${shopUrl}'\nexport WAREHOUSE_URL='${warehouseUrl}'\n`;
   // Unlike a real server, the demo shows its generated password at every start.
