@@ -96,6 +96,8 @@ test("an invalid job or command exits with 2, and names the place and the fix", 
   expect(await refusal("run", "job.yaml")).toBe(
     'error: job.yaml:5: wirte: Unknown key "wirte".\n  Did you mean "write"?\n',
   );
+  await save("");
+  expect(await refusal("run", "job.yaml", "--copy-all")).toMatch(/only for a CDC job/);
   await save("tables: [{ from: t, where: 'id >' }]");
   expect(await refusal("run", "job.yaml")).toMatch(/tables\[0\]\.where: The source refuses the filter/);
   await save(Buffer.from("name: \xb6\xa9\xb5\xa5", "latin1"));
