@@ -1,5 +1,7 @@
 export { runBatch } from "./batch/run.ts";
+export { runStream } from "./cdc/run.ts";
 export type * from "./contracts/connector.ts";
+export type * from "./contracts/editor.ts";
 export type * from "./contracts/ledger.ts";
 export type * from "./contracts/log.ts";
 export * from "./contracts/source.ts";
@@ -9,6 +11,7 @@ export type * from "./host.ts";
 export { preflight } from "./plan/preflight.ts";
 export * from "./rows/batch.ts";
 export * from "./rows/builder.ts";
+export { type Cell, rowsOf } from "./rows/cells.ts";
 export * from "./rows/changes.ts";
 export * from "./rows/pull.ts";
 export * from "./rows/schema.ts";

@@ -1,5 +1,6 @@
 import { DriftlessError, type Endpoint, type ServerInfo, type Side, type TableListing, words } from "@driftless/spec";
 import type { Connector } from "./contracts/connector.ts";
+import type { ChangeLog } from "./contracts/log.ts";
 import type { Source } from "./contracts/source.ts";
 import type { Target } from "./contracts/target.ts";
 import { tableName } from "./rows/schema.ts";
@@ -36,6 +37,22 @@ export async function openTarget(
   const open = connectorOf(endpoint, connectors)?.openTarget;
   if (!open) throw unable(endpoint, "target");
   return open({ options: endpoint.options, side: "target", signal });
+}
+
+export async function openLog(
+  endpoint: Endpoint,
+  connectors: readonly Connector[],
+  signal: AbortSignal,
+): Promise<ChangeLog> {
+  const open = connectorOf(endpoint, connectors)?.openLog;
+  if (open) return open({ options: endpoint.options, side: "source", signal });
+  throw new DriftlessError({
+    code: "connector-unable",
+    side: "job",
+    field: "source",
+    message: words(`Changes cannot be captured from ${endpoint.connector}.`, `无法从 ${endpoint.connector} 捕获变更。`),
+    hint: words("Choose a MySQL source, or set kind: batch.", "请选择 MySQL 源端，或设置 kind: batch。"),
+  });
 }
 
 /** How long a person's question about a database may take. */

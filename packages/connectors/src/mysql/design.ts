@@ -1,4 +1,11 @@
-import { type Column, columnNamed, type Index, type TableDesign, type TableSchema } from "@driftless/engine";
+import {
+  type Column,
+  columnNamed,
+  type Index,
+  isKeyIndex,
+  type TableDesign,
+  type TableSchema,
+} from "@driftless/engine";
 import { words } from "@driftless/spec";
 import { nameUnfit } from "../sql/faults.ts";
 import { flavorOf } from "./catalog.ts";
@@ -68,7 +75,7 @@ function substituteType(column: Column, wanted: TableSchema, room: RowRoom): str
 
 /** Whether this server has the source's own type. */
 function keepsType({ declared, type, native }: Column, wanted: TableSchema, facts: DesignFacts): boolean {
-  if (wanted.connector !== "mysql") return false;
+  if (wanted.connector !== "mysql" || !declared) return false;
   // The catalogue shows a label's emoji as a question mark.
   if ("labels" in type && native?.charset === "utf8mb4" && declared.includes("?")) return false;
   if (declared.startsWith("vector"))
@@ -96,7 +103,7 @@ function designColumn(column: Column, wanted: TableSchema, facts: DesignFacts, r
   };
 }
 
-function columnSql({ name, declared, native, nullable }: Column): string {
+export function columnSql({ name, declared, native, nullable }: Column): string {
   const attributes = [
     native?.collation && `COLLATE ${native.collation}`,
     nullable ? "NULL" : "NOT NULL",
@@ -130,7 +137,7 @@ function indexSql(index: Index, wanted: TableSchema, table: TableSchema, facts: 
   return `${index.primary ? "PRIMARY KEY" : `${index.unique ? "UNIQUE " : ""}KEY ${quote(index.name)}`} (${parts.join(", ")})`;
 }
 
-export function designTable(wanted: TableSchema, facts: DesignFacts): TableDesign {
+export function designTable(wanted: TableSchema, facts: DesignFacts, deferUnique = false): TableDesign {
   for (const name of [wanted.ref.name, ...wanted.columns.map((column) => column.name)]) {
     if (name.length > 64 || / $|[\u{10000}-\u{10ffff}]/u.test(name)) throw nameUnfit(name, NAME_LIMIT);
   }
@@ -140,14 +147,24 @@ export function designTable(wanted: TableSchema, facts: DesignFacts): TableDesig
     connector: "mysql",
     columns: wanted.columns.map((column) => designColumn(column, wanted, facts, room)),
   };
-  const indexes = wanted.indexes.map((index) => ({ name: index.name, sql: indexSql(index, wanted, table, facts) }));
-  const lines = [...table.columns.map(columnSql), ...indexes.flatMap(({ sql }) => sql ?? [])];
+  const indexes = wanted.indexes.map((index) => ({
+    name: index.name,
+    sql: indexSql(index, wanted, table, facts),
+    // The rest are part of CREATE TABLE, which spares the account the ALTER privilege.
+    deferred: deferUnique && index.unique && !isKeyIndex(index, wanted.key),
+  }));
+  const lines = [
+    ...table.columns.map(columnSql),
+    ...indexes.flatMap(({ sql, deferred }) => (sql && !deferred ? sql : [])),
+  ];
   return {
     table,
     create: [
       `CREATE TABLE IF NOT EXISTS ${quote(wanted.ref.name)} (\n  ${lines.join(",\n  ")}\n) ENGINE=InnoDB DEFAULT CHARSET=utf8mb4`,
     ],
-    afterLoad: [],
+    afterLoad: indexes.flatMap(({ sql, deferred }) =>
+      sql && deferred ? `ALTER TABLE ${quote(wanted.ref.name)} ADD ${sql}` : [],
+    ),
     skippedIndexes: indexes.flatMap(({ name, sql }) => (sql ? [] : [name])),
   };
 }

@@ -98,3 +98,7 @@ export function rejectionOf(condition: Condition, load: Load, batch: RowBatch): 
     message: condition.message.replace(/ at row \d+$/, ""),
   };
 }
+
+export function isBadValue({ errno }: Condition): boolean {
+  return ["out-of-range", "not-convertible"].includes(lookUp(DIRTY_REASONS, errno) ?? "");
+}

@@ -49,6 +49,9 @@ export function ledgerDialect(session: MysqlSession, database: string, account: 
       return grants.join("\n") || undefined;
     },
 
+    canRead: async () =>
+      (await exists(RUNS_TABLE)) && (await missingPrivileges(session, ["SELECT"], RUNS_TABLE, "job")).length === 0,
+
     async createTables(): Promise<void> {
       for (const { name, definition } of TABLES) {
         // Asked first, because even CREATE TABLE IF NOT EXISTS needs the privilege.

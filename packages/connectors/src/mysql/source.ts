@@ -1,4 +1,6 @@
 import type {
+  Cell,
+  Column,
   ListedTable,
   OpenContext,
   RowFeed,
@@ -11,6 +13,7 @@ import type {
 import { firstRow, inTransaction } from "../sql/session.ts";
 import { type SelectionSql, SqlSource, usesServerZone } from "../sql/source.ts";
 import { describeTable, listTables } from "./catalog.ts";
+import { findRows } from "./match.ts";
 import { selectionSql } from "./select.ts";
 import { literal, MysqlSession, quote, type ServerFacts } from "./session.ts";
 
@@ -53,6 +56,16 @@ class MysqlSource extends SqlSource {
 
   describe(ref: TableRef): Promise<TableSchema | undefined> {
     return describeTable(this.mysql, this.facts, ref);
+  }
+
+  async find(selection: Selection, by: readonly Column[], tuples: readonly (readonly Cell[])[]): Promise<Cell[][]> {
+    await this.sqlFor(selection);
+    const found = await findRows(
+      this.mysql,
+      { table: selection.table, by, sourceColumns: by, tuples },
+      selection.columns,
+    );
+    return found.map(({ cells }) => cells);
   }
 
   inSnapshot<Result>(selection: Selection, work: () => Promise<Result>): Promise<Result> {

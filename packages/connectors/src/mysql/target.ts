@@ -2,6 +2,7 @@ import {
   type Access,
   type BatchWriter,
   type Column,
+  type Editor,
   type Ledger,
   type Load,
   type OpenContext,
@@ -15,11 +16,13 @@ import {
   type Totals,
 } from "@driftless/engine";
 import type { Problem, Words } from "@driftless/spec";
+import { indexLeftOut } from "../sql/faults.ts";
 import { SqlLedger } from "../sql/ledger.ts";
 import { firstRow, inTransaction } from "../sql/session.ts";
 import { checkAccess } from "./access.ts";
 import { describeTable, foreignKeysOf } from "./catalog.ts";
 import { designTable } from "./design.ts";
+import { mysqlEditor } from "./editor.ts";
 import { conditionOf } from "./errors.ts";
 import { ledgerDialect } from "./ledger.ts";
 import { totalsSql } from "./select.ts";
@@ -29,6 +32,7 @@ import { mysqlWriter, type WriterFacts } from "./writer.ts";
 /** Strict, yet open to what another MySQL may hold: zero and invalid dates, and a zero id. */
 const SQL_MODE = "STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO,ALLOW_INVALID_DATES,NO_ENGINE_SUBSTITUTION";
 const NO_SUCH_TABLE = 1146;
+const INDEX_EXISTS = 1061;
 
 export async function openMysqlTarget(context: OpenContext): Promise<Target> {
   const session = await MysqlSession.open(context);
@@ -50,6 +54,7 @@ export async function openMysqlTarget(context: OpenContext): Promise<Target> {
 class MysqlTarget implements Target {
   readonly info: SessionInfo;
   readonly ledger: Ledger;
+  readonly editor: Editor;
   private readonly session: MysqlSession;
   private readonly facts: WriterFacts;
   private collations?: ReadonlySet<string>;
@@ -58,6 +63,7 @@ class MysqlTarget implements Target {
     this.session = session;
     this.info = info;
     this.facts = facts;
+    this.editor = mysqlEditor(session);
     this.ledger = new SqlLedger(session, ledgerDialect(session, info.defaultSchema, facts.account), info.defaultSchema);
   }
 
@@ -76,9 +82,9 @@ class MysqlTarget implements Target {
     return table && { ...table, ...(await foreignKeysOf(this.session, ref)) };
   }
 
-  async design(wanted: TableSchema): Promise<TableDesign> {
+  async design(wanted: TableSchema, { deferUnique = false } = {}): Promise<TableDesign> {
     this.collations ??= new Set((await this.session.query("SHOW COLLATION")).rows.map(([name]) => name as string));
-    return designTable(wanted, { ...this.facts, collations: this.collations });
+    return designTable(wanted, { ...this.facts, collations: this.collations }, deferUnique);
   }
 
   checkAccess(access: Access): Promise<Problem | undefined> {
@@ -89,9 +95,16 @@ class MysqlTarget implements Target {
     for (const statement of design.create) await this.session.query(statement);
   }
 
-  /** They are all part of CREATE TABLE, which spares the account the ALTER privilege. */
-  async buildIndexes(): Promise<Words[]> {
-    return [];
+  async buildIndexes({ afterLoad }: TableDesign): Promise<Words[]> {
+    const leftOut: Words[] = [];
+    for (const statement of afterLoad) {
+      await this.session.attempt(statement).catch((error: unknown) => {
+        const explained = this.session.explain(error);
+        if (explained.problem.retryable) throw explained;
+        if (conditionOf(error)?.errno !== INDEX_EXISTS) leftOut.push(indexLeftOut(statement, (error as Error).message));
+      });
+    }
+    return leftOut;
   }
 
   async createStage(table: TableRef, stage: TableRef): Promise<void> {

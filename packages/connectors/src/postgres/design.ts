@@ -1,4 +1,4 @@
-import type { Column, Index, TableDesign, TableSchema } from "@driftless/engine";
+import { type Column, type Index, isKeyIndex, type TableDesign, type TableSchema } from "@driftless/engine";
 import { words } from "@driftless/spec";
 import { nameUnfit } from "../sql/faults.ts";
 import { literal, quote } from "./session.ts";
@@ -43,7 +43,7 @@ function partsSql({ parts }: Index, ordered: boolean): string {
 }
 
 /** Indexes are left unnamed: here their names must be unique in the schema, and the server finds ones that are. */
-export function designTable(wanted: TableSchema, facts: DesignFacts): TableDesign {
+export function designTable(wanted: TableSchema, facts: DesignFacts, deferUnique: boolean): TableDesign {
   for (const name of [facts.schema, wanted.ref.name, ...wanted.columns.map((column) => column.name)]) {
     if (Buffer.byteLength(name) > NAME_BYTES) throw nameUnfit(name, NAME_LIMIT);
   }
@@ -59,6 +59,8 @@ export function designTable(wanted: TableSchema, facts: DesignFacts): TableDesig
     const definition = wanted.connector === "postgres" ? index.special?.definition : undefined;
     if (definition) afterLoad.push(`CREATE ${index.unique ? "UNIQUE " : ""}INDEX ON ${table} ${definition}`);
     else if (index.special) skippedIndexes.push(index.name);
+    else if (index.unique && deferUnique && !isKeyIndex(index, wanted.key))
+      afterLoad.push(`CREATE UNIQUE INDEX ON ${table} ${partsSql(index, false)}`);
     else if (index.unique) lines.push(`${index.primary ? "PRIMARY KEY" : "UNIQUE"} ${partsSql(index, false)}`);
     else afterLoad.push(`CREATE INDEX ON ${table} ${partsSql(index, true)}`);
   }

@@ -35,6 +35,12 @@ export function ledgerDialect(session: PostgresSession): LedgerDialect {
       return grantsFor(session, [...lacks.values()]) || undefined;
     },
 
+    async canRead(): Promise<boolean> {
+      const runs = { name: RUNS_TABLE };
+      const exists = (await firstRow(session, `SELECT 1 FROM ${isTable(session, runs)}`)).length > 0;
+      return exists && (await lacksFor(session, runs, ["SELECT"])).length === 0;
+    },
+
     async createTables(): Promise<void> {
       for (const { name, definition } of TABLES) {
         // Asked first, because even CREATE TABLE IF NOT EXISTS needs the privilege.

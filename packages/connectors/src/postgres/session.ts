@@ -152,8 +152,8 @@ export class PostgresSession implements SqlSession {
   }
 
   /** As `query`, but it throws the driver's own error. Both take one statement only, whatever a filter holds. */
-  async attempt(sql: string): Promise<Reply> {
-    const config = { text: sql, rowMode: "array", queryMode: "extended" } as pg.QueryArrayConfig;
+  async attempt(sql: string, values: unknown[] = []): Promise<Reply> {
+    const config = { text: sql, values, rowMode: "array", queryMode: "extended" } as pg.QueryArrayConfig;
     const { rows, rowCount } = await this.lifeline.call<pg.QueryArrayResult<TextRow>>((resolve, reject) => {
       this.client.query(config).then(resolve, reject);
     });

@@ -1,4 +1,6 @@
 import {
+  type Cell,
+  type Column,
   type ListedTable,
   type OpenContext,
   type RowFeed,
@@ -13,6 +15,7 @@ import { DriftlessError, words } from "@driftless/spec";
 import { firstRow, inTransaction } from "../sql/session.ts";
 import { type SelectionSql, SqlSource, usesServerZone } from "../sql/source.ts";
 import { describeTable, isTable, listTables } from "./catalog.ts";
+import { findRows } from "./match.ts";
 import { selectionSql } from "./select.ts";
 import { PostgresSession, quote } from "./session.ts";
 
@@ -65,6 +68,13 @@ class PostgresSource extends SqlSource {
     );
     if (filtered === "t") throw rowsHidden(tableName(ref), this.postgres.account);
     return super.probe(selection, everyColumn);
+  }
+
+  async find(selection: Selection, by: readonly Column[], tuples: readonly (readonly Cell[])[]): Promise<Cell[][]> {
+    await this.sqlFor(selection);
+    const match = { table: selection.table, by, sourceColumns: by, tuples };
+    const found = await this.inSnapshot(selection, () => findRows(this.postgres, match, selection.columns));
+    return found.map(({ cells }) => cells);
   }
 
   inSnapshot<Result>(_selection: Selection, work: () => Promise<Result>): Promise<Result> {

@@ -2,6 +2,7 @@ import type {
   Access,
   BatchWriter,
   Column,
+  Editor,
   Ledger,
   Load,
   OpenContext,
@@ -13,12 +14,14 @@ import type {
   Target,
   Totals,
 } from "@driftless/engine";
-import { type Problem, type Words, words } from "@driftless/spec";
+import type { Problem, Words } from "@driftless/spec";
+import { indexLeftOut } from "../sql/faults.ts";
 import { SqlLedger } from "../sql/ledger.ts";
 import { firstRow, inTransaction } from "../sql/session.ts";
 import { checkAccess } from "./access.ts";
 import { describeTable, isTable } from "./catalog.ts";
 import { designTable } from "./design.ts";
+import { postgresEditor } from "./editor.ts";
 import { serverErrorOf } from "./errors.ts";
 import { ledgerDialect, withDdlLock } from "./ledger.ts";
 import { totalsSql } from "./select.ts";
@@ -40,11 +43,13 @@ export async function openPostgresTarget(context: OpenContext): Promise<Target> 
 class PostgresTarget implements Target {
   readonly info: SessionInfo;
   readonly ledger: Ledger;
+  readonly editor: Editor;
   private readonly session: PostgresSession;
 
   constructor(session: PostgresSession, info: SessionInfo) {
     this.session = session;
     this.info = info;
+    this.editor = postgresEditor(session);
     this.ledger = new SqlLedger(session, ledgerDialect(session), session.schema);
   }
 
@@ -58,7 +63,7 @@ class PostgresTarget implements Target {
     return describeTable(this.session, ref);
   }
 
-  async design(wanted: TableSchema): Promise<TableDesign> {
+  async design(wanted: TableSchema, { deferUnique = false } = {}): Promise<TableDesign> {
     const schema = wanted.ref.schema ?? this.session.schema;
     const userTypes = wanted.columns.flatMap(({ native }) => native?.userType ?? []);
     const { rows } = await this.session.query(
@@ -67,7 +72,7 @@ class PostgresTarget implements Target {
        WHERE n.nspname = ${literal(schema)}`,
     );
     const types = new Map(rows.map(([name, labels]) => [name ?? "", labels ? (JSON.parse(labels) as string[]) : null]));
-    return designTable(wanted, { schema, schemaExists: rows.length > 0, types });
+    return designTable(wanted, { schema, schemaExists: rows.length > 0, types }, deferUnique);
   }
 
   checkAccess(access: Access): Promise<Problem | undefined> {
@@ -98,12 +103,7 @@ class PostgresTarget implements Target {
         const error = await this.tolerating(statement);
         if (!error) continue;
         if (this.session.explain(error).problem.retryable) throw this.session.explain(error);
-        leftOut.push(
-          words(
-            `An index was left out: ${statement}: ${error.message}`,
-            `有一个索引未能创建：${statement}：${error.message}`,
-          ),
-        );
+        leftOut.push(indexLeftOut(statement, error.message));
       }
       return leftOut;
     });

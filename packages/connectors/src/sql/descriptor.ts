@@ -2,7 +2,7 @@ import { type ConnectorDescriptor, type OptionField, words } from "@driftless/sp
 
 export const SQL_ABILITIES: ConnectorDescriptor["abilities"] = {
   source: { kinds: ["batch"], where: true },
-  target: { kinds: ["batch"], writeModes: ["append", "upsert", "overwrite"], commit: "atomic" },
+  target: { kinds: ["batch", "cdc"], writeModes: ["append", "upsert", "overwrite"], commit: "atomic" },
 };
 
 export function serverOptions(defaultPort: number): OptionField[] {

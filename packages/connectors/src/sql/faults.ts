@@ -162,3 +162,7 @@ export function nameUnfit(name: string, limit: Words): DriftlessError {
     hint: words('Give it another name, with the key "to".', "请用 to 指定其他名称。"),
   });
 }
+
+export function indexLeftOut(statement: string, why: string): Words {
+  return words(`An index was left out: ${statement}: ${why}`, `有一个索引未能创建：${statement}：${why}`);
+}

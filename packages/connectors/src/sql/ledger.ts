@@ -10,6 +10,8 @@ export const CHUNKS_TABLE = "_driftless_chunks";
 export interface LedgerDialect {
   /** The SQL that would let the account keep the ledger, or nothing if it can. */
   missingGrant(): Promise<string | undefined>;
+  /** Whether the table of runs exists, and the account may read it. */
+  canRead(): Promise<boolean>;
   createTables(): Promise<void>;
   /** Ends an INSERT so that it does nothing if the key exists. `column` is any of the key's. */
   unlessPresent(column: string): string;
@@ -67,11 +69,20 @@ export class SqlLedger implements Ledger {
     });
   }
 
+  async peek(job: string): Promise<string | null> {
+    if (!(await this.dialect.canRead())) return null;
+    const [record = null] = await firstRow(
+      this.session,
+      `SELECT record FROM ${this.runs} WHERE job = ${this.session.literal(job)}`,
+    );
+    return record;
+  }
+
   async claim(job: string): Promise<{ claim: Claim; record: string | null }> {
     const { session, dialect, runs } = this;
     const name = session.literal(job);
     await dialect.createTables();
-    await dialect.evict(Array.from({ length: LIMITS.channels + 1 }, (_, slot) => this.lock(job, slot)));
+    await dialect.evict(Array.from({ length: LIMITS.channels + 2 }, (_, slot) => this.lock(job, slot)));
     await dialect.hold(this.lock(job, 0));
     await session.query(`INSERT INTO ${runs} (job, epoch) VALUES (${name}, 0) ${dialect.unlessPresent("job")}`);
     return inTransaction(session, "BEGIN", async () => {

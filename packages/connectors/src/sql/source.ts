@@ -1,6 +1,7 @@
 import {
   type BatchLimits,
   type Bound,
+  type Cell,
   type Column,
   columnNamed,
   type KeyRange,
@@ -52,6 +53,7 @@ export abstract class SqlSource implements Source {
 
   abstract listTables(): Promise<ListedTable[]>;
   abstract describe(ref: TableRef): Promise<TableSchema | undefined>;
+  abstract find(selection: Selection, by: readonly Column[], tuples: readonly (readonly Cell[])[]): Promise<Cell[][]>;
   abstract inSnapshot<Result>(selection: Selection, work: () => Promise<Result>): Promise<Result>;
   /** Also puts the session in the time zone that the SQL expects. */
   protected abstract sqlFor(selection: Selection): Promise<SelectionSql>;

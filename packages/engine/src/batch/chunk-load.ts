@@ -1,6 +1,7 @@
-import { type DirtyReason, type DirtyRow, DriftlessError, words } from "@driftless/spec";
+import { type DirtyRow, DriftlessError, words } from "@driftless/spec";
 import type { BatchWriter } from "../contracts/target.ts";
 import { findMisfits } from "../fit/fit.ts";
+import type { Misfit } from "../fit/rule.ts";
 import type { ChunkId } from "../host.ts";
 import type { TablePlan } from "../plan/table-plan.ts";
 import { pickRows, type RowBatch, valueBytes } from "../rows/batch.ts";
@@ -10,7 +11,11 @@ import { writeOrBisect } from "./bisect.ts";
 import type { RunContext } from "./context.ts";
 import type { Tally } from "./record.ts";
 
-function rowsLost({ name, field }: TablePlan, sent: number, written: number): DriftlessError {
+export function rowsLost(
+  { name, field }: Pick<TablePlan, "name" | "field">,
+  sent: number,
+  written: number,
+): DriftlessError {
   return new DriftlessError({
     code: "rows-lost",
     side: "target",
@@ -24,6 +29,20 @@ function rowsLost({ name, field }: TablePlan, sent: number, written: number): Dr
       "请检查目标表上是否有丢弃或转移数据的触发器或规则。",
     ),
   });
+}
+
+/** `row` is a batch of one. */
+export function dirtyRowOf(
+  table: string,
+  keyNames: readonly string[],
+  row: RowBatch,
+  column: string | undefined,
+  { reason, message }: Misfit,
+): DirtyRow {
+  const values = displayRow(row, 0);
+  const keyValues = keyNames.flatMap((name) => values.filter((it) => it.column === name));
+  const key = Object.fromEntries(keyValues.map((it) => [it.column, it.value ?? ""]));
+  return { table, key, column: column ?? null, reason, message, values };
 }
 
 /** One attempt at a chunk: each row that it is given ends up written or kept as dirty, and tallied. */
@@ -86,16 +105,9 @@ export class ChunkLoad {
     });
   }
 
-  private keepDirty(
-    row: RowBatch,
-    column: string | undefined,
-    { reason, message }: { reason: DirtyReason; message: string },
-  ): void {
+  private keepDirty(row: RowBatch, column: string | undefined, misfit: Misfit): void {
     const { run, plan, id, tally } = this;
-    const values = displayRow(row, 0);
-    const keyValues = plan.selection.table.key.flatMap((name) => values.filter((it) => it.column === name));
-    const key = Object.fromEntries(keyValues.map((it) => [it.column, it.value ?? ""]));
-    const dirty = { table: id.table, key, column: column ?? null, reason, message, values };
+    const dirty = dirtyRowOf(id.table, plan.selection.table.key, row, column, misfit);
     this.unsaved.push(dirty);
     tally.dirty = addTotals(tally.dirty, totalsOf(row, plan.summed));
     run.meter.count(id.table, id.chunk, { rowsDirty: 1 });

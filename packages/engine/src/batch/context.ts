@@ -4,6 +4,8 @@ import type { KeyRange } from "../contracts/source.ts";
 import type { Target } from "../contracts/target.ts";
 import type { DirtyStore } from "../host.ts";
 import type { TablePlan } from "../plan/table-plan.ts";
+import type { Cell } from "../rows/cells.ts";
+import type { Column } from "../rows/schema.ts";
 import type { DirtyLimit } from "./dirty-limit.ts";
 import type { Meter } from "./meter.ts";
 import type { RunRecord, TableEntry, Tally } from "./record.ts";
@@ -21,6 +23,10 @@ export interface TableWork {
   entry: TableEntry;
   /** Those cut so far, in key order. */
   chunks: Chunk[];
+  /** Tables that must be copied first. Left out: those that the target's foreign keys point at. */
+  parents?: TableWork[];
+  /** More columns of the target, which get the same cells in every row. */
+  constants?: { columns: readonly Column[]; cells: readonly Cell[] };
 }
 
 export interface Reporter {

@@ -1,23 +1,30 @@
 import { DriftlessError, words } from "@driftless/spec";
 import type { Source } from "../contracts/source.ts";
-import type { Load } from "../contracts/target.ts";
+import type { BatchWriter, Load, Target } from "../contracts/target.ts";
 import { summedColumns, type TablePlan } from "../plan/table-plan.ts";
+import { appendColumns } from "../rows/cells.ts";
 import { equalTotals, type Totals } from "../verify/totals.ts";
 import type { Channel } from "./channel.ts";
 import { ChunkLoad } from "./chunk-load.ts";
 import type { Chunk, RunContext, TableWork } from "./context.ts";
 import { decodeTally, type Tally } from "./record.ts";
 
-function loadOf(run: RunContext, { plan, entry }: TableWork): Load {
+function loadOf(run: RunContext, { plan, entry, constants }: TableWork): Load {
   const hadRows = entry.before !== undefined && entry.before[0] !== "0";
   return {
     table: { ...plan.target, ref: entry.stage ?? entry.target },
-    columns: plan.fits.map((fit) => fit.target),
+    columns: [...plan.fits.map((fit) => fit.target), ...(constants?.columns ?? [])],
     sourceColumns: plan.selection.columns,
     upsert: run.write === "upsert",
     // In a table that began empty nothing should be replaced, so the totals must not allow for it.
     summed: hadRows ? summedColumns(plan, "target") : undefined,
   };
+}
+
+async function writerFor(run: RunContext, target: Target, table: TableWork): Promise<BatchWriter> {
+  const write = await target.writer(loadOf(run, table));
+  const { columns = [], cells = [] } = table.constants ?? {};
+  return (batch) => write(appendColumns(batch, columns, () => cells));
 }
 
 /** The source's own totals, in the snapshot that was read. A later difference is then a change, and no fault of the read. */
@@ -71,7 +78,7 @@ export async function copyChunk(run: RunContext, channel: Channel, table: TableW
       const done = await ledger.holdChunk(run.claim, key);
       if (done !== null) return decodeTally(done);
       await run.dirtyStore.clear(id);
-      const load = new ChunkLoad(run, plan, id, await target.writer(loadOf(run, table)));
+      const load = new ChunkLoad(run, plan, id, await writerFor(run, target, table));
       await source.inSnapshot(plan.selection, async () => {
         for await (const batch of source.read(plan.selection, chunk.range, run.throttle.batchLimits))
           await load.add(batch);

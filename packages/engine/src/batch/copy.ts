@@ -1,10 +1,13 @@
 import { EventEmitter, once } from "node:events";
-import { words } from "@driftless/spec";
+import { type RunEvent, words } from "@driftless/spec";
+import { WHOLE_TABLE } from "../contracts/source.ts";
 import { sameTable } from "../rows/schema.ts";
 import type { Channel } from "./channel.ts";
 import type { Chunk, RunContext, TableWork } from "./context.ts";
 import { copyChunk } from "./copy-chunk.ts";
 import { cutChunk } from "./split.ts";
+
+const PROGRESS_INTERVAL_MS = 500;
 
 export interface Crew {
   /** Cuts the chunks. */
@@ -20,12 +23,30 @@ function fullyCut({ chunks }: TableWork): boolean {
 
 /** The tables whose earlier chunks must have committed before this table's next one, for its foreign keys' sake. */
 function parentsOf(table: TableWork, tables: readonly TableWork[]): TableWork[] {
-  if (table.entry.stage) return [];
+  if (table.parents || table.entry.stage) return table.parents ?? [];
   return tables.filter((other) => table.plan.target.references.some((ref) => sameTable(ref, other.entry.target)));
 }
 
+export async function copyWithProgress(
+  run: RunContext,
+  tables: readonly TableWork[],
+  crew: Crew,
+  emit: (event: RunEvent) => void,
+): Promise<void> {
+  run.dirtyLimit.judgeCount();
+  const tell = (): void => emit({ event: "progress", ...run.meter.progress() });
+  const ticker = setInterval(tell, PROGRESS_INTERVAL_MS);
+  try {
+    tell();
+    await copyTables(run, tables, crew);
+  } finally {
+    clearInterval(ticker);
+    tell();
+  }
+}
+
 /** Hands chunks to the channels of this process. Each is cut only when a channel is free, so rows move at once. */
-export async function copyTables(
+async function copyTables(
   run: RunContext,
   tables: readonly TableWork[],
   { planner, channels, stop }: Crew,
@@ -79,4 +100,15 @@ export async function copyTables(
     ),
   );
   stop.signal.throwIfAborted();
+}
+
+export async function countSource(channel: Channel, tables: readonly Pick<TableWork, "plan">[]): Promise<number> {
+  let rows = 0;
+  for (const { plan } of tables) {
+    rows += Number(
+      (await channel.run(async () => (await channel.source()).totals(plan.selection, WHOLE_TABLE, [])))[0],
+    );
+  }
+  channel.close();
+  return rows;
 }

@@ -1,6 +1,7 @@
 import type { Counters, Progress, TableProgress } from "@driftless/spec";
 import type { TablePlan } from "../plan/table-plan.ts";
 import { tableName } from "../rows/schema.ts";
+import type { TableWork } from "./context.ts";
 import type { Tally } from "./record.ts";
 
 const RATE_WINDOW_MS = 3000;
@@ -29,7 +30,8 @@ export class Meter {
   private readonly samples = [{ at: performance.now(), ...this.moved }];
   private dirty = 0;
 
-  constructor(plans: readonly TablePlan[]) {
+  /** `earlier` has the chunks of earlier attempts. */
+  constructor(plans: readonly TablePlan[], earlier: readonly TableWork[] = []) {
     for (const plan of plans) {
       this.tables.set(plan.name, {
         plan,
@@ -39,6 +41,12 @@ export class Meter {
         chunksPlanned: 0,
         fullyPlanned: false,
       });
+    }
+    for (const { plan, chunks } of earlier) {
+      for (const { number, range, tally } of chunks) {
+        this.planned(plan.name, range.upTo === null);
+        if (tally) this.done(plan.name, number, tally);
+      }
     }
   }
 

@@ -49,9 +49,11 @@ function changedSinceStart({ name, field }: TablePlan): DriftlessError {
   });
 }
 
-async function storedChunks(ledger: Ledger, runId: string): Promise<Map<number, Chunk[]>> {
+export async function storedChunks(ledger: Ledger, runId: string): Promise<Map<number, Chunk[]>> {
   const byTable = new Map<number, Chunk[]>();
   for (const { table, chunk, range, tally } of await ledger.chunks(runId)) {
+    // A stream's checkpoints lie among its chunks.
+    if (table < 0) continue;
     const chunks = byTable.get(table) ?? [];
     chunks[chunk] = {
       number: chunk,
@@ -113,7 +115,7 @@ async function makeReady({ job, target, report }: Preparation, { plan, entry }: 
 export async function prepareRun(preparation: Preparation): Promise<PreparedRun> {
   const { job, plan, host, target, ledger } = preparation;
   const { claim, record: stored } = await ledger.claim(job.name);
-  const earlier = stored === null ? undefined : decodeRecord(stored);
+  const earlier = decodeRecord(stored);
   const sameRun =
     earlier && !host.restart && (host.runId === undefined ? !earlier.finished : host.runId === earlier.runId);
   if (sameRun && earlier.outcome) return { claim, record: earlier, tables: [], resumed: true };

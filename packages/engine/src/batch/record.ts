@@ -8,7 +8,7 @@ import type { TablePlan } from "../plan/table-plan.ts";
 export const LEDGER_FORMAT = 1;
 
 const totalsSchema = z.array(z.string()).readonly();
-const refSchema = z.object({ schema: z.string().optional(), name: z.string() });
+export const refSchema = z.object({ schema: z.string().optional(), name: z.string() });
 
 const entrySchema = z.object({
   /** Names the table's chunks. A table that starts over gets a new one. */
@@ -46,7 +46,7 @@ export type Tally = z.infer<typeof tallySchema>;
 const boundSchema = z.array(z.string()).nullable();
 const rangeSchema = z.object({ after: boundSchema, upTo: boundSchema });
 
-function decode<Stored>(schema: z.ZodType<Stored>, text: string): Stored {
+export function decodeStored<Stored>(schema: z.ZodType<Stored>, text: string): Stored {
   try {
     return schema.parse(JSON.parse(text));
   } catch {
@@ -65,9 +65,15 @@ function decode<Stored>(schema: z.ZodType<Stored>, text: string): Stored {
   }
 }
 
-export const decodeRecord = (text: string): RunRecord => decode(recordSchema, text);
-export const decodeTally = (text: string): Tally => decode(tallySchema, text);
-export const decodeRange = (text: string): KeyRange => decode(rangeSchema, text);
+/** Undefined if the job has no record, or that of another kind of job. */
+export function decodeRecord(text: string | null): RunRecord | undefined {
+  return text === null || kindOf(text) !== "batch" ? undefined : decodeStored(recordSchema, text);
+}
+
+export const kindOf = (text: string): string =>
+  decodeStored(z.object({ kind: z.string().default("batch") }), text).kind;
+export const decodeTally = (text: string): Tally => decodeStored(tallySchema, text);
+export const decodeRange = (text: string): KeyRange => decodeStored(rangeSchema, text);
 
 /** Covers all that gives stored chunks their meaning. Limits and speed may change between attempts. */
 export function fingerprint(plan: TablePlan, sourceDataset: string, write: WriteMode): string {

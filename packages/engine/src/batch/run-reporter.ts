@@ -1,4 +1,12 @@
-import { type LogLevel, type Problem, type RunEvent, type RunPhase, type Words, words } from "@driftless/spec";
+import {
+  type LogLevel,
+  type Milestone,
+  type Problem,
+  type RunEvent,
+  type RunPhase,
+  type Words,
+  words,
+} from "@driftless/spec";
 import type { Reporter } from "./context.ts";
 
 /** Turns what tasks say into events. The phase reads `retrying` while any channel waits to try again. */
@@ -7,6 +15,7 @@ export class RunReporter implements Reporter {
   private readonly waiting = new Set<unknown>();
   private current: RunPhase = "checking";
   private shown?: RunPhase;
+  private streams = false;
 
   constructor(emit: (event: RunEvent) => void) {
     this.emit = emit;
@@ -21,6 +30,16 @@ export class RunReporter implements Reporter {
 
   log(level: LogLevel, { en, zh }: Words, table?: string): void {
     this.emit({ event: "log", level, message: en, zh, table });
+  }
+
+  milestone(milestone: Milestone): void {
+    this.emit({ event: "milestone", ...milestone });
+  }
+
+  /** Says so once, when the log is first read. */
+  streaming(): void {
+    if (!this.streams) this.emit({ event: "streaming" });
+    this.streams = true;
   }
 
   problem(level: LogLevel, { message, hint, zh }: Problem): void {

@@ -10,7 +10,6 @@ import {
   words,
 } from "@driftless/spec";
 import type { Claim, Ledger } from "../contracts/ledger.ts";
-import { WHOLE_TABLE } from "../contracts/source.ts";
 import type { Target } from "../contracts/target.ts";
 import type { ResolvedJob, RunHost } from "../host.ts";
 import { Checklist } from "../plan/checklist.ts";
@@ -18,7 +17,7 @@ import { type JobPlan, planJob } from "../plan/job-plan.ts";
 import { overallVerification } from "../verify/judge-totals.ts";
 import { Channel, RETRIES } from "./channel.ts";
 import type { RunContext, TableWork } from "./context.ts";
-import { copyTables } from "./copy.ts";
+import { copyWithProgress, countSource } from "./copy.ts";
 import { DirtyLimit } from "./dirty-limit.ts";
 import { checkTotals, commitOutcome, discardProgress, refuseMismatch, tidyUp } from "./finish.ts";
 import { Meter, sumCounters } from "./meter.ts";
@@ -28,7 +27,6 @@ import type { Outcome } from "./record.ts";
 import { RunReporter } from "./run-reporter.ts";
 import { localThrottle } from "./throttle.ts";
 
-const PROGRESS_INTERVAL_MS = 500;
 /** A server that cannot be reached at the very start is more often a typing error than a passing fault. */
 const FIRST_CONTACT_RETRIES = 2;
 
@@ -137,16 +135,7 @@ class BatchRun {
       const target = await lead.target();
       return prepareRun({ job, plan, host, target, ledger: this.ledgerOf(target), report });
     });
-    const meter = new Meter(plan.tables);
-    for (const {
-      plan: { name },
-      chunks,
-    } of tables) {
-      for (const { number, range, tally } of chunks) {
-        meter.planned(name, range.upTo === null);
-        if (tally) meter.done(name, number, tally);
-      }
-    }
+    const meter = new Meter(plan.tables, tables);
     this.claim = claim;
     this.runId = record.runId;
     this.meter = meter;
@@ -161,7 +150,7 @@ class BatchRun {
       ledgerOf: (target) => this.ledgerOf(target),
       throttle: localThrottle(job.speed, this.stop.signal),
       meter,
-      dirtyLimit: new DirtyLimit(job.dirty, meter, () => this.countSource(plan)),
+      dirtyLimit: new DirtyLimit(job.dirty, meter, () => countSource(this.channel(this.stop.signal, 0), tables)),
       dirtyStore: host.dirty,
       report,
     };
@@ -192,18 +181,9 @@ class BatchRun {
   private async copy(run: RunContext, tables: TableWork[]): Promise<void> {
     const { stop, host } = this;
     run.report.phase("copying");
-    run.dirtyLimit.judgeCount();
     const count = run.job.speed?.channels ?? DEFAULTS.channels;
     const channels = Array.from({ length: count }, (_, index) => this.channel(stop.signal, index + 1));
-    const tell = (): void => host.emit({ event: "progress", ...run.meter.progress() });
-    const ticker = setInterval(tell, PROGRESS_INTERVAL_MS);
-    try {
-      tell();
-      await copyTables(run, tables, { planner: this.lead, channels, stop });
-    } finally {
-      clearInterval(ticker);
-      tell();
-    }
+    await copyWithProgress(run, tables, { planner: this.lead, channels, stop }, host.emit);
   }
 
   private async verify(tables: readonly TableWork[]): Promise<void> {
@@ -222,16 +202,6 @@ class BatchRun {
     }
     this.verification = overallVerification(results);
     refuseMismatch(this.verification);
-  }
-
-  private async countSource(plan: JobPlan): Promise<number> {
-    const counter = this.channel(this.stop.signal, 0);
-    let rows = 0;
-    for (const { selection } of plan.tables) {
-      rows += Number((await counter.run(async () => (await counter.source()).totals(selection, WHOLE_TABLE, [])))[0]);
-    }
-    counter.close();
-    return rows;
   }
 
   private ledgerOf(target: Target): Ledger {

@@ -25,6 +25,8 @@ export interface StoredChunk extends ChunkKey {
 export interface Ledger {
   /** Why this account cannot keep a ledger here, if it cannot. Writes nothing. */
   check(): Promise<Problem | undefined>;
+  /** The job's record, if the target has one that this account may read. Writes nothing. */
+  peek(job: string): Promise<string | null>;
   /** Ends earlier claims and their sessions, whose open transactions would otherwise hold their locks. */
   claim(job: string): Promise<{ claim: Claim; record: string | null }>;
   /** Makes this session the one in the given slot, and ends a predecessor that the server still thinks alive. */

@@ -1,6 +1,7 @@
 import type { TableListing } from "@driftless/spec";
 import type { RowBatch } from "../rows/batch.ts";
 import type { BatchLimits } from "../rows/builder.ts";
+import type { Cell } from "../rows/cells.ts";
 import type { Column, TableRef, TableSchema } from "../rows/schema.ts";
 import type { Totals } from "../verify/totals.ts";
 import type { Session } from "./connector.ts";
@@ -38,6 +39,8 @@ export interface Source extends Session {
   nextBound(selection: Selection, after: Bound | null, rows: number): Promise<Bound | null>;
   /** Stopping early closes the session. */
   read(selection: Selection, range: KeyRange, limits: BatchLimits, maxRows?: number): AsyncIterable<RowBatch>;
+  /** The rows whose columns `by` hold one of the tuples. */
+  find(selection: Selection, by: readonly Column[], tuples: readonly (readonly Cell[])[]): Promise<Cell[][]>;
   totals(selection: Selection, range: KeyRange, summed: readonly Column[]): Promise<Totals>;
   /** All that `work` asks of this session sees the same data and the same clock, if the table is transactional. */
   inSnapshot<Result>(selection: Selection, work: () => Promise<Result>): Promise<Result>;

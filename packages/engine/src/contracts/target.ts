@@ -3,6 +3,7 @@ import type { RowBatch } from "../rows/batch.ts";
 import type { Column, TableRef, TableSchema } from "../rows/schema.ts";
 import type { Totals } from "../verify/totals.ts";
 import type { Session } from "./connector.ts";
+import type { Editor } from "./editor.ts";
 import type { Ledger } from "./ledger.ts";
 
 /** How a target would create a table. */
@@ -53,11 +54,12 @@ export interface Access {
 
 export interface Target extends Session {
   ledger: Ledger;
+  editor: Editor;
   /** The table that a job's `to` names or, without one, that a source table goes to. */
   locate(source: TableRef, to?: string): TableRef;
   describe(ref: TableRef): Promise<TableSchema | undefined>;
-  /** `wanted` is the source's table under the target's names. Writes nothing. */
-  design(wanted: TableSchema): Promise<TableDesign>;
+  /** `wanted` is the source's table under the target's names. With `deferUnique`, only the key is unique before `afterLoad`. Writes nothing. */
+  design(wanted: TableSchema, options?: { deferUnique?: boolean }): Promise<TableDesign>;
   /** What the account lacks for this. Writes nothing. */
   checkAccess(access: Access): Promise<Problem | undefined>;
 

@@ -78,19 +78,22 @@ export async function planJob(job: Job, source: Source, target: Target, checklis
     checklist.mark("columns");
     checklist.add("tables", "failed", tableRefusal(plan, plans, readHere, write));
     checklist.add("keys", "failed", keyRefusal(plan, write));
-    for (const warning of keyWarnings(plan, write)) checklist.add("keys", "warning", warning);
+    for (const warning of keyWarnings(plan, write)) {
+      if (job.kind === "batch" || warning.code !== "self-reference") checklist.add("keys", "warning", warning);
+    }
     const columns = plan.fits.map((fit) => fit.target);
     const access = {
       table: plan.target,
       columns,
       creates: plan.design !== undefined,
-      write,
+      // A stream deletes rows, and copies a table aside when it must copy it again.
+      write: job.kind === "cdc" && job.cdc?.mode !== "history" ? ("overwrite" as const) : write,
     };
     const lacking = await noting(checklist, plan.field, () => target.checkAccess(access));
     checklist.add("privileges", "failed", lacking && { ...lacking, field: "target" });
   }
 
   const noLedger = await target.ledger.check();
-  checklist.add("resume", "warning", noLedger);
+  checklist.add("resume", job.kind === "cdc" ? "failed" : "warning", noLedger);
   return { tables: parentsFirst(withUniqueNames(plans)), sourceDataset: source.info.dataset, keepsLedger: !noLedger };
 }

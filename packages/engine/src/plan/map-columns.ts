@@ -9,7 +9,7 @@ export interface ChosenColumn {
 }
 
 /** The exact name, else the only one that differs from it in letter case alone. */
-function findColumn(table: TableSchema, name: string): Column | undefined {
+export function findColumn(table: TableSchema, name: string): Column | undefined {
   const alike = table.columns.filter((column) => column.name.toLowerCase() === name.toLowerCase());
   return alike.length === 1 ? alike[0] : alike.find((column) => column.name === name);
 }

@@ -1,9 +1,10 @@
 import { type PreflightReport, type TablePreview, toProblem } from "@driftless/spec";
+import { checkLog, checkStreamTables } from "../cdc/preflight.ts";
 import type { Session } from "../contracts/connector.ts";
 import { type Source, WHOLE_TABLE } from "../contracts/source.ts";
 import type { ResolvedJob } from "../host.ts";
 import { displayRow } from "../rows/display.ts";
-import { INSPECTION_TIMEOUT_MS, openSource, openTarget } from "../sessions.ts";
+import { INSPECTION_TIMEOUT_MS, openLog, openSource, openTarget } from "../sessions.ts";
 import { Checklist } from "./checklist.ts";
 import { planJob } from "./job-plan.ts";
 import { previewOf, type TablePlan } from "./table-plan.ts";
@@ -37,10 +38,15 @@ export async function preflight(
     connect("source", openSource(resolved.source, resolved.connectors, signal)),
     connect("target", openTarget(resolved.target, resolved.connectors, signal)),
   ]);
+  const streams = source && resolved.job.kind === "cdc";
+  const log = streams ? await connect("source", openLog(resolved.source, resolved.connectors, signal)) : undefined;
   let tables: TablePreview[] = [];
   try {
     if (source && target) {
-      const plans = (await planJob(resolved.job, source, target, checklist)).tables;
+      const plan = await planJob(resolved.job, source, target, checklist);
+      const plans = plan.tables;
+      if (log) await checkLog(resolved.job, log, checklist);
+      if (log) await checkStreamTables(resolved.job, plan, log, target, checklist);
       tables = plans.map(previewOf);
       for (const [index, plan] of plans.slice(0, sampleRows > 0 ? SAMPLED_TABLES : 0).entries()) {
         (tables[index] as TablePreview).sample = await sampleOf(plan, source, sampleRows);
@@ -49,6 +55,7 @@ export async function preflight(
   } catch (error) {
     checklist.add("tables", "failed", toProblem(error));
   } finally {
+    log?.close();
     source?.close();
     target?.close();
   }

@@ -25,6 +25,7 @@ function selectByRule(
   field: string,
   listed: readonly ListedTable[],
   defaultSchema: string,
+  mayBeMissing: boolean,
 ): SelectedTable[] {
   const { from, ...rest } = rule;
   const exact = listed.find(
@@ -37,7 +38,7 @@ function selectByRule(
     const matched = view || partition ? undefined : matchPattern(from, name);
     return matched ? [{ ...rest, ref, field, to: rule.to && fillStars(rule.to, matched, field) }] : [];
   });
-  if (selected.length > 0) return selected;
+  if (selected.length > 0 || mayBeMissing) return selected;
   const near = suggest(
     from,
     listed.map(({ ref }) => tableName(ref)),
@@ -57,11 +58,16 @@ function selectByRule(
 }
 
 /** A table that an entry names exactly is left out of patterns, so `["*", {from: orders, where: …}]` copies it once. */
-export function selectTables(job: Job, listed: readonly ListedTable[], defaultSchema: string): SelectedTable[] {
+export function selectTables(
+  job: Job,
+  listed: readonly ListedTable[],
+  defaultSchema: string,
+  { mayBeMissing = false }: { mayBeMissing?: boolean } = {},
+): SelectedTable[] {
   const rules = (job.tables ?? ["*"]).map((entry) => (typeof entry === "string" ? { from: entry } : entry));
   const groups = rules.map((rule, index) => ({
     pattern: rule.from.includes("*"),
-    tables: selectByRule(rule, job.tables ? `tables[${index}]` : "source", listed, defaultSchema),
+    tables: selectByRule(rule, job.tables ? `tables[${index}]` : "source", listed, defaultSchema, mayBeMissing),
   }));
   const named = new Set(groups.flatMap(({ pattern, tables }) => (pattern ? [] : tables.map(({ ref }) => ref))));
   return groups.flatMap(({ pattern, tables }) => (pattern ? tables.filter(({ ref }) => !named.has(ref)) : tables));

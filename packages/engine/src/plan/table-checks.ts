@@ -2,14 +2,18 @@ import { type Problem, problem, type Words, type WriteMode, words } from "@drift
 import { sameTable, type TableRef, tableName } from "../rows/schema.ts";
 import type { TablePlan } from "./table-plan.ts";
 
-function about(plan: TablePlan, code: string, message: Words, hint: Words): Problem {
+interface Destination extends Pick<TablePlan, "name" | "field"> {
+  target: Pick<TablePlan["target"], "ref" | "view" | "transactional" | "referencedBy">;
+}
+
+function about(plan: Destination, code: string, message: Words, hint: Words): Problem {
   return problem({ code, side: "job", field: plan.field, message, hint });
 }
 
 /** `sources` are the tables that the job reads in the target's own database. */
 export function tableRefusal(
-  plan: TablePlan,
-  plans: readonly TablePlan[],
+  plan: Destination,
+  plans: readonly Destination[],
   sources: readonly TableRef[],
   write: WriteMode,
 ): Problem | undefined {

@@ -1,4 +1,5 @@
 import { DEFAULTS, DriftlessError, type Job, type TablePreview, words } from "@driftless/spec";
+import { policyOf, streamShape } from "../cdc/policy.ts";
 import type { Selection, Source } from "../contracts/source.ts";
 import type { TableDesign, Target } from "../contracts/target.ts";
 import type { ColumnFit } from "../fit/fit.ts";
@@ -51,12 +52,12 @@ export async function planTable(job: Job, selected: SelectedTable, source: Sourc
     { table, columns: chosen.map((it) => it.source), where },
     !selected.columns,
   );
-  const wanted = wantedTable(table, chosen, target.locate(ref, selected.to));
+  const plain = wantedTable(table, chosen, target.locate(ref, selected.to));
+  const wanted = job.kind === "cdc" ? streamShape(policyOf(job), plain) : plain;
   const existing = await target.describe(wanted.ref);
   const design = existing ? undefined : await target.design(wanted);
   const targetTable = existing ?? (design as TableDesign).table;
   const fits = fitColumns(chosen, targetTable, field);
-  const rowsInBytes = Math.ceil(CHUNK_BYTES / (table.averageRowBytes || 1));
   return {
     name,
     field,
@@ -65,12 +66,20 @@ export async function planTable(job: Job, selected: SelectedTable, source: Sourc
     wanted,
     design,
     fits,
-    summed: fits.flatMap((fit, index) =>
-      isExactNumber(fit.source.type) && isExactNumber(fit.target.type) ? [index] : [],
-    ),
+    summed: summedPlaces(fits),
     rowsEstimated,
-    chunkRows: Math.min(job.speed?.chunkRows ?? DEFAULTS.chunkRows, rowsInBytes),
+    chunkRows: chunkRowsFor(job, table),
   };
+}
+
+export function chunkRowsFor({ speed }: Job, { averageRowBytes }: TableSchema): number {
+  return Math.min(speed?.chunkRows ?? DEFAULTS.chunkRows, Math.ceil(CHUNK_BYTES / (averageRowBytes || 1)));
+}
+
+export function summedPlaces(fits: readonly ColumnFit[]): number[] {
+  return fits.flatMap((fit, index) =>
+    isExactNumber(fit.source.type) && isExactNumber(fit.target.type) ? [index] : [],
+  );
 }
 
 export function summedColumns(plan: TablePlan, side: "source" | "target"): ColumnFit["source"][] {

@@ -53,7 +53,11 @@ export function valueBytes({ offsets, rows, columns }: RowBatch): number {
   return total;
 }
 
-function gather<Cells extends Uint8Array | Uint32Array | Float64Array>(from: Cells, rows: readonly number[], width: number): Cells {
+function gather<Cells extends Uint8Array | Uint32Array | Float64Array>(
+  from: Cells,
+  rows: readonly number[],
+  width: number,
+): Cells {
   const into = new (from.constructor as new (length: number) => Cells)(rows.length * width);
   let at = 0;
   for (const row of rows) {

@@ -116,6 +116,10 @@ export function keyOf(indexes: readonly Index[], columns: readonly Column[]): st
   return best?.parts.map((part) => part.column) ?? [];
 }
 
+export function isKeyIndex({ unique, special, parts }: Index, key: readonly string[]): boolean {
+  return unique && !special && parts.length === key.length && parts.every((part, at) => part.column === key[at]);
+}
+
 export function columnNamed(table: Pick<TableSchema, "columns">, name: string): Column {
   const column = table.columns.find((candidate) => candidate.name === name);
   if (!column) throw new Error(`The table has no column ${name}`);

@@ -1,11 +1,14 @@
+import { isDeepStrictEqual } from "node:util";
 import {
   type ChunkId,
   type Connector,
-  type DirtyStore,
+  type DirtyKey,
   preflight,
   type ResolvedJob,
-  type RunHost,
   runBatch,
+  runStream,
+  type StreamDirtyStore,
+  type StreamHost,
 } from "@driftless/engine";
 import {
   type DirtyRow,
@@ -21,7 +24,7 @@ import {
 type End = string | { url: string };
 
 export type JobSettings = Partial<Omit<Job, "source" | "target">>;
-export type HostSettings = Partial<Omit<RunHost, "signal">>;
+export type HostSettings = Partial<Omit<StreamHost, "signal">>;
 
 export interface JobResult extends RunSummary {
   events: RunEvent[];
@@ -45,8 +48,8 @@ export interface JobRunner {
   preflight(source: End, target: End, settings?: JobSettings): Promise<PreflightReport>;
 }
 
-export class MemoryDirtyStore implements DirtyStore {
-  private kept: (ChunkId & { row: DirtyRow })[] = [];
+export class MemoryDirtyStore implements StreamDirtyStore {
+  private kept: (ChunkId & { row: DirtyRow; superseded?: boolean })[] = [];
 
   get rows(): DirtyRow[] {
     return this.kept.toSorted((left, right) => left.chunk - right.chunk).map(({ row }) => row);
@@ -59,6 +62,17 @@ export class MemoryDirtyStore implements DirtyStore {
   async clear(scope: Partial<ChunkId>): Promise<void> {
     const parts = Object.keys(scope) as (keyof ChunkId)[];
     this.kept = this.kept.filter((entry) => parts.some((part) => entry[part] !== scope[part]));
+  }
+
+  async outstanding(): Promise<DirtyKey[]> {
+    return this.kept.filter(({ superseded }) => !superseded).map(({ row: { table, key } }) => ({ table, key }));
+  }
+
+  async supersede(table: string, keys?: readonly DirtyRow["key"][]): Promise<void> {
+    for (const entry of this.kept) {
+      if (entry.table === table && (keys?.some((key) => isDeepStrictEqual(key, entry.row.key)) ?? true))
+        entry.superseded = true;
+    }
   }
 }
 
@@ -79,7 +93,8 @@ export function jobRunner(connectors: readonly Connector[]): JobRunner {
       events.push(event);
       host.emit?.(event);
     };
-    const ended = runBatch(resolve(source, target, settings), { ...host, dirty, emit, signal: stop.signal }).then(
+    const run = settings?.kind === "cdc" ? runStream : runBatch;
+    const ended = run(resolve(source, target, settings), { ...host, dirty, emit, signal: stop.signal }).then(
       (summary) => ({ ...summary, events, dirty: dirty instanceof MemoryDirtyStore ? dirty.rows : [] }),
     );
     return { events, ended, cancel: () => stop.abort() };

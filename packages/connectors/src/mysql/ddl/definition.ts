@@ -36,7 +36,8 @@ export function sameName(left: string | undefined, right: string | undefined): b
 
 /** As the catalogue orders them, which decides between unique indexes for the key. MariaDB compares capitals. */
 function byName<Item extends { name: string }>(items: readonly Item[], mariadb: boolean): Item[] {
-  const rank = ({ name }: Item): string => (name === "PRIMARY" ? "" : mariadb ? name.toUpperCase() : name.toLowerCase());
+  const rank = ({ name }: Item): string =>
+    name === "PRIMARY" ? "" : mariadb ? name.toUpperCase() : name.toLowerCase();
   return items.toSorted((left, right) => Number(rank(left) > rank(right)) - Number(rank(left) < rank(right)));
 }
 

@@ -81,7 +81,10 @@ export function cellReader(column: Column, logged: LoggedColumn, charset?: Chars
     case "text":
       return (
         charset &&
-        when(suitsString(column, logged, (type.length ?? 0) * charset.maxBytes, type.padded), string(charset.transcribe))
+        when(
+          suitsString(column, logged, (type.length ?? 0) * charset.maxBytes, type.padded),
+          string(charset.transcribe),
+        )
       );
     case "binary":
       return when(

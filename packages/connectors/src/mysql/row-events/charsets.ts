@@ -82,7 +82,9 @@ export class Charsets {
   }
 
   private async load(name: string): Promise<Charset | undefined> {
-    const { rows } = await this.session.query("SELECT CHARACTER_SET_NAME, MAXLEN FROM information_schema.CHARACTER_SETS");
+    const { rows } = await this.session.query(
+      "SELECT CHARACTER_SET_NAME, MAXLEN FROM information_schema.CHARACTER_SETS",
+    );
     const listed = rows.find(([candidate]) => charsetName(candidate ?? "") === name);
     if (!listed) return undefined;
     const maxBytes = Number(listed[1]);

@@ -34,7 +34,14 @@ export function putUnsigned(out: Buffer, at: number, value: number): number {
 }
 
 /** The little-endian integer of `width` bytes at `start`. */
-export function putInteger(out: Buffer, at: number, from: Buffer, start: number, width: number, signed: boolean): number {
+export function putInteger(
+  out: Buffer,
+  at: number,
+  from: Buffer,
+  start: number,
+  width: number,
+  signed: boolean,
+): number {
   const negative = signed && (from[start + width - 1] as number) > 127;
   if (negative) out[at++] = MINUS;
   if (width < 8) {
@@ -65,7 +72,14 @@ export function decimalBytes(precision: number, scale: number): number {
 }
 
 /** Needs room for `precision + 3` bytes. */
-export function putDecimal(out: Buffer, at: number, from: Buffer, start: number, precision: number, scale: number): number {
+export function putDecimal(
+  out: Buffer,
+  at: number,
+  from: Buffer,
+  start: number,
+  precision: number,
+  scale: number,
+): number {
   // The first bit is set unless the number is negative, and then all the others are inverted.
   const inverted = (from[start] as number) < 128 ? -1 : 0;
   if (inverted) out[at++] = MINUS;

@@ -5,7 +5,18 @@ import { type Transcriber, verbatim } from "./strings.ts";
 import { Type } from "./table-map.ts";
 import { putFraction, putPackedClock, putPackedDate, SPACE, TEMPORAL_BYTES } from "./temporal.ts";
 
-const Tag = { largeObject: 1, largeArray: 3, literal: 4, int16: 5, uint16: 6, uint32: 8, uint64: 10, double: 11, string: 12, opaque: 15 };
+const Tag = {
+  largeObject: 1,
+  largeArray: 3,
+  literal: 4,
+  int16: 5,
+  uint16: 6,
+  uint32: 8,
+  uint64: 10,
+  double: 11,
+  string: 12,
+  opaque: 15,
+};
 const LITERALS = ["null", "true", "false"];
 const QUOTE = 0x22;
 const BACKSLASH = 0x5c;
@@ -16,7 +27,9 @@ const VAR_STRING = 253;
 const MAX_DEPTH = 500;
 /** No byte prints as more. Only values that overlap could exceed it, and those could multiply without end. */
 const MAX_GROWTH = 16;
-const ESCAPES = Array.from({ length: BACKSLASH + 1 }, (_, code) => JSON.stringify(String.fromCharCode(code)).slice(1, -1));
+const ESCAPES = Array.from({ length: BACKSLASH + 1 }, (_, code) =>
+  JSON.stringify(String.fromCharCode(code)).slice(1, -1),
+);
 
 class Printer {
   out: Buffer = Buffer.allocUnsafeSlow(1 << 16);

@@ -63,7 +63,10 @@ async function ownColumn(column: Column, logged: LoggedColumn, charsets: Charset
   const read = cellReader(column, logged, charset);
   if (read && !fault) return { column, read, json: logged.type === Type.json };
   const { declared } = column;
-  return unsuited(column.name, fault ?? words(`is not of the type ${declared} in the log`, `在日志中的类型不是 ${declared}`));
+  return unsuited(
+    column.name,
+    fault ?? words(`is not of the type ${declared} in the log`, `在日志中的类型不是 ${declared}`),
+  );
 }
 
 /** MySQL adds a column for each expression in an index, and MariaDB a BIGINT for each unique index that it hashes. */

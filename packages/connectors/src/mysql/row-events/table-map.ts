@@ -141,10 +141,18 @@ function readOptional(field: number, value: Cursor, columns: LoggedColumn[], mar
     }
     case Field.collations:
     case Field.labelCollations:
-      assign(collated(), "collation", value.list(() => value.packed()));
+      assign(
+        collated(),
+        "collation",
+        value.list(() => value.packed()),
+      );
       return;
     case Field.names:
-      assign(columns, "name", value.list(() => value.counted().toString()));
+      assign(
+        columns,
+        "name",
+        value.list(() => value.counted().toString()),
+      );
       return;
     case Field.setLabels:
     case Field.enumLabels: {

@@ -81,7 +81,8 @@ export function tabulated({ short, long }: CodeTable, beyond?: (code: number) =>
       for (let length = 2; entry === 0; length++) {
         if (next === end || length > 4) return addUndecodable(from, start, end, into);
         code = code * 256 + (from[next++] as number);
-        entry = length === 2 ? (short[code] as number) : (long.get(code) ?? (length === 4 && beyond ? beyond(code) : 0));
+        entry =
+          length === 2 ? (short[code] as number) : (long.get(code) ?? (length === 4 && beyond ? beyond(code) : 0));
       }
       flags |= entry;
       at = putCodePoint(out, at, entry & CODE_POINT);

@@ -1,0 +1,56 @@
+import type { Column, Editor, TableChange } from "@driftless/engine";
+import { tableEdits } from "../sql/editor.ts";
+import { columnSql } from "./design.ts";
+import { cellLiteral, findRows, removeCopies, removeRows } from "./match.ts";
+import { type MysqlSession, quote } from "./session.ts";
+
+/** Only an expression can be the default of these. */
+const NEEDS_EXPRESSION = /^(\w*text|\w*blob|json|geom|\w*point|\w*linestring|\w*polygon)/;
+
+const placeSql = (after?: string | null): string =>
+  after === undefined ? "" : after === null ? " FIRST" : ` AFTER ${quote(after)}`;
+
+function defaultSql(column: Column, fill: Buffer | null): string {
+  if (fill === null) return "";
+  const literal = cellLiteral(column, fill);
+  return ` DEFAULT ${NEEDS_EXPRESSION.test(column.declared) ? `(${literal})` : literal}`;
+}
+
+function changeSql(change: TableChange): string {
+  switch (change.kind) {
+    case "add":
+      return `ADD ${columnSql(change.column)}${defaultSql(change.column, change.fill)}${placeSql(change.after)}`;
+    case "drop":
+      return `DROP COLUMN ${quote(change.column.name)}`;
+    case "change": {
+      const { from, column, after } = change;
+      // It keeps the column's default and comment, which CHANGE would not.
+      const onlyRenames = after === undefined && columnSql({ ...from, name: column.name }) === columnSql(column);
+      return onlyRenames
+        ? `RENAME COLUMN ${quote(from.name)} TO ${quote(column.name)}`
+        : `CHANGE ${quote(from.name)} ${columnSql(column)}${placeSql(after)}`;
+    }
+    case "drop-index":
+      return `DROP INDEX ${quote(change.index.name)}`;
+    case "add-index": {
+      const parts = change.index.parts.map(({ column, prefix }) => `${quote(column)}${prefix ? `(${prefix})` : ""}`);
+      return `ADD ${change.index.primary ? "PRIMARY" : "UNIQUE"} KEY (${parts})`;
+    }
+  }
+}
+
+export function mysqlEditor(session: MysqlSession): Editor {
+  const run = async (sql: string): Promise<void> => void (await session.query(sql));
+  return {
+    ...tableEdits(session, quote),
+    altersAtomically: false,
+    alter: (table, changes) => run(`ALTER TABLE ${session.table(table.ref)} ${changes.map(changeSql).join(", ")}`),
+    copyTable: (table, copy) =>
+      run(`CREATE TABLE IF NOT EXISTS ${session.table(copy)} AS SELECT * FROM ${session.table(table)}`),
+    checkForeignKeys: async () => undefined,
+    ignoreForeignKeys: () => run("SET foreign_key_checks = 0"),
+    find: (match, columns, limit) => findRows(session, match, columns, limit),
+    remove: (match) => removeRows(session, match),
+    removeCopies: (match, every) => removeCopies(session, match, every),
+  };
+}

@@ -1,0 +1,129 @@
+import { type Cell, type Column, type Found, holdsBytes, type Match, pullBatches, rowsOf } from "@driftless/engine";
+import { inSlices } from "../sql/editor.ts";
+import { conditionOf, isBadValue } from "./errors.ts";
+import { selectionSql } from "./select.ts";
+import { type MysqlSession, quote } from "./session.ts";
+
+const KEYS_AT_ONCE = 2000;
+/** Each row that is found is held against each tuple of its statement. */
+const COMPARED_AT_ONCE = 200;
+const NUMBER = /^-?\d+(\.\d+)?$/;
+const PLACE: Column = {
+  name: "place",
+  type: { kind: "integer", bits: 32, unsigned: false },
+  nullable: false,
+  declared: "int",
+};
+
+export function cellLiteral({ type }: Column, cell: Cell): string {
+  if (cell === null) return "NULL";
+  if (type.kind === "integer" || type.kind === "decimal" || type.kind === "year" || type.kind === "bit") {
+    const text = cell.toString("latin1");
+    if (type.kind === "bit" ? /^[01]+$/.test(text) : NUMBER.test(text))
+      return type.kind === "bit" ? `b'${text}'` : text;
+  }
+  return `${holdsBytes(type) ? "_binary" : "_utf8mb4"} x'${cell.toString("hex")}'`;
+}
+
+/** In the column's own character set, or a character that the set lacks would fail the comparison. */
+function comparable(column: Column, cell: Cell): string {
+  const { charset, collation } = column.native ?? {};
+  const literal = cellLiteral(column, cell);
+  return charset && charset !== "utf8mb4" ? `CONVERT(${literal} USING ${charset}) COLLATE ${collation}` : literal;
+}
+
+const bytesOf = ({ name }: Column): string => `CAST(CONVERT(${quote(name)} USING utf8mb4) AS BINARY)`;
+const rawOf = (cell: Cell): string => (cell === null ? "NULL" : `x'${cell.toString("hex")}'`);
+
+/** The places of the columns that might take two of the source's values for one. */
+function looser({ by, sourceColumns }: Match): number[] {
+  return [...by.keys()].filter((at) => {
+    const { type, native } = by[at] as Column;
+    return (
+      type.kind === "text" &&
+      native?.collation !== sourceColumns[at]?.native?.collation &&
+      !/(0900|nopad)_bin$/.test(native?.collation ?? "")
+    );
+  });
+}
+
+function listed(match: Match): string {
+  const { by, tuples } = match;
+  const among = (left: string[], right: (tuple: readonly Cell[]) => string[]): string =>
+    `(${left}) IN (${tuples.map((tuple) => (left.length === 1 ? right(tuple) : `(${right(tuple)})`))})`;
+  const indexed = among(
+    by.map(({ name }) => quote(name)),
+    (tuple) => by.map((column, at) => comparable(column, tuple[at] as Cell)),
+  );
+  const exact = looser(match);
+  if (exact.length === 0) return indexed;
+  const sameBytes = among(
+    by.map((column, at) => (exact.includes(at) ? bytesOf(column) : quote(column.name))),
+    (tuple) =>
+      by.map((column, at) => (exact.includes(at) ? rawOf(tuple[at] as Cell) : comparable(column, tuple[at] as Cell))),
+  );
+  return `${indexed} AND ${sameBytes}`;
+}
+
+export async function findRows(
+  session: MysqlSession,
+  match: Match,
+  columns: readonly Column[],
+  limit = Infinity,
+): Promise<Found[]> {
+  const { value } = selectionSql(match.table.ref, true);
+  const found: Found[] = [];
+  for (const { first, slice } of inSlices(match, COMPARED_AT_ONCE)) {
+    if (found.length >= limit) break;
+    const cases = slice.tuples.map((tuple, at) => `WHEN ${listed({ ...slice, tuples: [tuple] })} THEN ${first + at}`);
+    const sql = `SELECT CASE ${cases.join(" ")} END, ${columns.map(value)} FROM ${session.table(match.table.ref)} WHERE ${listed(slice)}
+      ${limit < Infinity ? `LIMIT ${limit - found.length}` : ""}`;
+    for await (const batch of pullBatches([PLACE, ...columns], { bytes: 65_536, rows: Infinity }, session.feed(sql))) {
+      for (const [place, ...cells] of rowsOf(batch)) found.push({ tuple: Number(place?.toString()), cells });
+    }
+  }
+  return found;
+}
+
+/** A value that its column could never hold fails a strict DELETE, so the tuples are halved until it is alone. */
+async function removeWhere(session: MysqlSession, match: Match, condition: (match: Match) => string): Promise<void> {
+  await session
+    .attempt(`DELETE FROM ${session.table(match.table.ref)} WHERE ${condition(match)}`)
+    .catch(async (error: unknown) => {
+      const said = conditionOf(error);
+      if (!said || !isBadValue(said)) throw session.explain(error);
+      const { length } = match.tuples;
+      for (const { slice } of length > 1 ? inSlices(match, Math.ceil(length / 2)) : [])
+        await removeWhere(session, slice, condition);
+    });
+}
+
+export async function removeRows(session: MysqlSession, match: Match): Promise<void> {
+  for (const { slice } of inSlices(match, KEYS_AT_ONCE)) await removeWhere(session, slice, listed);
+}
+
+function isCopy(by: readonly Column[], tuple: readonly Cell[]): string {
+  const parts = by.map((column, at) => {
+    const [name, cell] = [quote(column.name), tuple[at] as Cell];
+    if (cell === null) return `${name} IS NULL`;
+    const sameBytes = `${bytesOf(column)} = ${rawOf(cell)}`;
+    if (column.type.kind === "json")
+      return `(${sameBytes} OR CAST(${name} AS CHAR) = CAST(CAST(${cellLiteral(column, cell)} AS JSON) AS CHAR) COLLATE utf8mb4_bin)`;
+    return `${name} = ${comparable(column, cell)}${column.type.kind === "text" ? ` AND ${sameBytes}` : ""}`;
+  });
+  return `(${parts.join(" AND ")})`;
+}
+
+export async function removeCopies(session: MysqlSession, match: Match, every: boolean): Promise<void> {
+  const { by, tuples } = match;
+  if (every) {
+    const anyOf = (slice: Match): string => slice.tuples.map((tuple) => isCopy(by, tuple)).join(" OR ");
+    for (const { slice } of inSlices(match, COMPARED_AT_ONCE)) await removeWhere(session, slice, anyOf);
+    return;
+  }
+  const copies = new Map<string, number>();
+  for (const condition of tuples.map((tuple) => isCopy(by, tuple)))
+    copies.set(condition, (copies.get(condition) ?? 0) + 1);
+  for (const [condition, count] of copies)
+    await removeWhere(session, { ...match, tuples: [] }, () => `${condition} LIMIT ${count}`);
+}

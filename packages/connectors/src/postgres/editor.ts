@@ -1,0 +1,104 @@
+import type { Editor, TableChange, TableSchema } from "@driftless/engine";
+import { DriftlessError, isDriftlessError, type Problem, problem, words } from "@driftless/spec";
+import { tableEdits } from "../sql/editor.ts";
+import { firstRow, inTransaction } from "../sql/session.ts";
+import { isTable } from "./catalog.ts";
+import { cellText, findRows, removeCopies, removeRows } from "./match.ts";
+import { literal, type PostgresSession, quote } from "./session.ts";
+
+const IGNORE_FOREIGN_KEYS = "SET LOCAL session_replication_role = replica";
+
+function cannotIgnoreForeignKeys({ account }: PostgresSession): Problem {
+  return problem({
+    code: "privilege-missing",
+    side: "target",
+    needed: "SET ON PARAMETER session_replication_role",
+    sql: `GRANT SET ON PARAMETER session_replication_role TO ${account};`,
+    message: words(
+      "The target's tables have foreign keys, and its account may not turn them off while changes are applied.",
+      "目标表有外键，而目标端账号无权在应用变更时关闭外键。",
+    ),
+    hint: words("Have an administrator grant it, or drop the foreign keys.", "请让管理员授权，或删除这些外键。"),
+  });
+}
+
+async function dropIndexSql(session: PostgresSession, { ref }: TableSchema, name: string): Promise<string> {
+  const [constraint] = await firstRow(
+    session,
+    `SELECT 1 FROM pg_constraint k, ${isTable(session, ref)} AND k.conrelid = c.oid AND k.conname = ${literal(name)}`,
+  );
+  return constraint
+    ? `ALTER TABLE ${session.table(ref)} DROP CONSTRAINT ${quote(name)}`
+    : `DROP INDEX ${session.table({ ...ref, name })}`;
+}
+
+/** In an order in which no name is taken twice, even if two columns trade theirs. */
+async function alterSql(
+  session: PostgresSession,
+  table: TableSchema,
+  changes: readonly TableChange[],
+): Promise<string[]> {
+  const alter = `ALTER TABLE ${session.table(table.ref)}`;
+  const [first, second, third, last]: [string[], string[], string[], string[]] = [[], [], [], []];
+  for (const [at, change] of changes.entries()) {
+    if (change.kind === "drop") second.push(`${alter} DROP ${quote(change.column.name)}`);
+    else if (change.kind === "add") {
+      const { column, fill } = change;
+      const initial = fill === null ? "" : ` DEFAULT ${literal(cellText(column, fill) as string)}`;
+      third.push(
+        `${alter} ADD ${quote(column.name)} ${column.declared}${initial}${column.nullable ? "" : " NOT NULL"}`,
+      );
+    } else if (change.kind === "change") {
+      const { from, column } = change;
+      const name = quote(column.name);
+      if (from.name !== column.name) {
+        second.push(`${alter} RENAME ${quote(from.name)} TO _driftless_${at}`);
+        third.push(`${alter} RENAME _driftless_${at} TO ${name}`);
+      }
+      if (from.declared !== column.declared) {
+        // Within one kind no cast is named, since a named one would cut a value that is too long.
+        const using = from.type.kind === column.type.kind ? "" : ` USING ${name}::text::${column.declared}`;
+        third.push(`${alter} ${using && `ALTER ${name} DROP DEFAULT, `}ALTER ${name} TYPE ${column.declared}${using}`);
+      }
+      if (column.nullable && !from.nullable) third.push(`${alter} ALTER ${name} DROP NOT NULL`);
+    } else if (change.kind === "drop-index") first.push(await dropIndexSql(session, table, change.index.name));
+    else
+      last.push(
+        `${alter} ADD ${change.index.primary ? "PRIMARY KEY" : "UNIQUE"} (${change.index.parts.map(({ column }) => quote(column))})`,
+      );
+  }
+  return [...first, ...second, ...third, ...last];
+}
+
+export function postgresEditor(session: PostgresSession): Editor {
+  async function ignoreForeignKeys(): Promise<void> {
+    await session.query(IGNORE_FOREIGN_KEYS).catch((error: unknown) => {
+      const refused = isDriftlessError(error) && error.problem.code === "privilege-missing";
+      throw refused ? new DriftlessError(cannotIgnoreForeignKeys(session)) : error;
+    });
+  }
+  return {
+    ...tableEdits(session, quote, "OVERRIDING SYSTEM VALUE"),
+    altersAtomically: true,
+    async alter(table, changes): Promise<void> {
+      const statements = await alterSql(session, table, changes);
+      // One statement, so that it is all or nothing outside a transaction too.
+      if (statements.length > 0)
+        await session.query(
+          `DO ${literal(`BEGIN ${statements.map((it) => `EXECUTE ${literal(it)};`).join(" ")} END`)}`,
+        );
+    },
+    async copyTable(table, copy): Promise<void> {
+      await session.query(`CREATE TABLE IF NOT EXISTS ${session.table(copy)} AS TABLE ${session.table(table)}`);
+    },
+    checkForeignKeys: () =>
+      inTransaction(session, "BEGIN", ignoreForeignKeys).then(
+        () => undefined,
+        (error: unknown) => session.explain(error).problem,
+      ),
+    ignoreForeignKeys,
+    find: (match, columns, limit) => findRows(session, match, columns, limit),
+    remove: (match) => removeRows(session, match),
+    removeCopies: (match, every) => removeCopies(session, match, every),
+  };
+}

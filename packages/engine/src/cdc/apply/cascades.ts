@@ -1,0 +1,156 @@
+import { words } from "@driftless/spec";
+import type { RowsPiece } from "../../contracts/log.ts";
+import { Absence, type ChangeBatch, Operation, sliceRows } from "../../rows/batch.ts";
+import { batchOf, type Cell, cellsOf, placesOf, rowsWhere, sameCell } from "../../rows/cells.ts";
+import { type TableRef, tableName } from "../../rows/schema.ts";
+import type { Edge } from "../members.ts";
+import { completeImages } from "./images.ts";
+import { absenceAt, changesOf, lacksAny, pick, rowKey } from "./keys.ts";
+import type { Sink } from "./sink.ts";
+import { project, type Transaction } from "./transaction.ts";
+
+const PAGE_ROWS = 5000;
+
+/** Whether the change that begins at this row deletes a row, or may change values, that the foreign key points at. */
+function triggers({ cascade }: Edge, batch: ChangeBatch, row: number): boolean {
+  const { operations, cascades } = batch.changes;
+  if (!cascades[row]) return false;
+  if (operations[row] === Operation.delete) return cascade.onDelete !== undefined;
+  if (operations[row] !== Operation.before || !cascade.onUpdate) return false;
+  return placesOf(batch.columns, cascade.parentColumns).some((place) => {
+    if (place < 0) return true;
+    if (absenceAt(batch, row + 1, place) === Absence.leftOut) return false;
+    return lacksAny(batch, row, [place]) || rowKey(batch, row, [place]) !== rowKey(batch, row + 1, [place]);
+  });
+}
+
+/**
+ * Applies a piece. Tables go one by one and folded, except around a change that cascades: the tables that
+ * foreign keys tie together are first brought up to it, so that it finds the children that it found in the source.
+ */
+export async function applyPiece(transaction: Transaction, { batches }: RowsPiece): Promise<void> {
+  const { members } = transaction;
+  const tables = batches.map(({ ref, batch }) => ({ ref, batch, edges: members.edgesFrom(ref), done: 0 }));
+  const tied = tables.filter(({ ref }) => members.isTied(ref));
+  const advance = async (table: (typeof tables)[number], sequence: number): Promise<void> => {
+    const { batch, done } = table;
+    while (table.done < batch.rows && (batch.changes.sequence[table.done] as number) < sequence) table.done++;
+    const sink = table.done > done ? await transaction.sink(table.ref) : undefined;
+    if (sink)
+      await transaction.apply(sink, table.done - done === batch.rows ? batch : sliceRows(batch, done, table.done));
+  };
+  const causes = tied
+    .flatMap((table) =>
+      rowsWhere(table.batch, (row) => table.edges.some((edge) => triggers(edge, table.batch, row))).map((row) => ({
+        table,
+        row,
+        sequence: table.batch.changes.sequence[row] as number,
+        deletes: table.batch.changes.operations[row] === Operation.delete,
+      })),
+    )
+    .sort((left, right) => left.sequence - right.sequence);
+
+  for (let at = 0; at < causes.length; ) {
+    const { table, row, sequence, deletes } = causes[at] as (typeof causes)[number];
+    let run = 1;
+    const continues = (next = causes[at + run]): boolean =>
+      next?.table === table && next.deletes && next.sequence === sequence + run;
+    while (deletes && continues()) run++;
+    at += run;
+    for (const other of tied) await advance(other, sequence);
+    table.done = row + (deletes ? run : 2);
+    await applyWithCascades(transaction, table.ref, sliceRows(table.batch, row, table.done));
+  }
+  for (const table of tables) await advance(table, Infinity);
+}
+
+async function applyWithCascades(transaction: Transaction, ref: TableRef, given: ChangeBatch): Promise<void> {
+  const { members, context } = transaction;
+  const edges = members.edgesFrom(ref);
+  const sink = await transaction.sink(ref);
+  const shows = ({ cascade }: Edge, batch: ChangeBatch): boolean => {
+    const places = placesOf(batch.columns, cascade.parentColumns);
+    const lacking = (row: number): boolean =>
+      batch.changes.operations[row] !== Operation.after && lacksAny(batch, row, places);
+    return !places.includes(-1) && rowsWhere(batch, lacking).length === 0;
+  };
+  let batch = given;
+  if (sink?.link.key.length && !edges.every((edge) => shows(edge, given))) {
+    batch = await completeImages(sink, project(sink, given), {
+      log: context.log,
+      doubts: members.doubts,
+      keySuffices: false,
+    });
+  }
+  if (sink) await transaction.apply(sink, batch);
+
+  for (const edge of edges) {
+    const rows = rowsWhere(batch, (row) => triggers(edge, batch, row));
+    const child = rows.length > 0 || batch.rows < given.rows ? await transaction.sink(edge.child) : undefined;
+    if (!child) continue;
+    const by = placesOf(child.link.columns, edge.cascade.columns);
+    if (batch.rows < given.rows || !shows(edge, batch) || by.includes(-1) || !members.canCascade(ref, child.link)) {
+      const name = tableName(ref);
+      members.lose(
+        edge.child,
+        words(
+          `A change to "${name}" cascaded to it in a way that cannot be followed.`,
+          `“${name}”的变更级联到了该表，但无法跟随。`,
+        ),
+      );
+      continue;
+    }
+    const places = placesOf(batch.columns, edge.cascade.parentColumns);
+    const valuesAt = (row: number): Cell[] => pick(cellsOf(batch, row), places);
+    const referenced = rows.filter((row) => !valuesAt(row).includes(null));
+    const deleted = referenced.filter((row) => batch.changes.operations[row] === Operation.delete);
+    const nulls = by.map(() => null);
+    await cascade(
+      transaction,
+      child,
+      by,
+      deleted.map(valuesAt),
+      edge.cascade.onDelete === "cascade" ? undefined : nulls,
+    );
+    for (const row of referenced.filter((it) => batch.changes.operations[it] === Operation.before)) {
+      const now = valuesAt(row + 1).map((cell, at) =>
+        lacksAny(batch, row + 1, [places[at] as number]) ? (valuesAt(row)[at] as Cell) : cell,
+      );
+      await cascade(transaction, child, by, [valuesAt(row)], edge.cascade.onUpdate === "cascade" ? now : nulls);
+    }
+  }
+}
+
+/** Deletes the child's rows that hold any of the values, or with `replacement` gives them that. */
+async function cascade(
+  transaction: Transaction,
+  child: Sink,
+  by: number[],
+  values: Cell[][],
+  replacement?: Cell[],
+): Promise<void> {
+  const { link } = child;
+  const { doubts } = transaction.members;
+  if (values.length === 0 || !transaction.context.policy.operations.has(replacement ? "update" : "delete")) return;
+  const keyed = link.key.length > 0;
+  // A row whose key the cascade changes may have moved into a chunk that was already copied.
+  if (replacement && !replacement.includes(null) && by.some((place) => link.key.includes(place)))
+    doubts?.addMatch(link, by, replacement);
+  // Pages end because each row stops matching, which a new value that only differs in letter case does not ensure.
+  const limit = keyed && (!replacement || replacement.includes(null)) ? PAGE_ROWS : undefined;
+  for (let more = true; more; ) {
+    const found = await child.find(by, batchOf(pick(link.columns, by), values), { limit, flag: link.own[0] });
+    more = found.length === limit;
+    const images = found.flatMap(({ cells }) => {
+      if (!replacement) return [cells];
+      const after = cells.map((cell, place) => (by.includes(place) ? (replacement[by.indexOf(place)] as Cell) : cell));
+      return cells.every((cell, place) => sameCell(cell, after[place] as Cell)) ? [] : [cells, after];
+    });
+    if (images.length === 0) return;
+    if (keyed) for (const cells of images) doubts?.addIfAhead(link, pick(cells, link.key));
+    const operations = images.map((_, at) =>
+      replacement ? (at % 2 ? Operation.after : Operation.before) : Operation.delete,
+    );
+    await applyWithCascades(transaction, link.definition.ref, changesOf(batchOf(link.columns, images), operations));
+  }
+}

@@ -1,0 +1,149 @@
+import { DEFAULTS, type DirtyRow, type Job, words } from "@driftless/spec";
+import Big from "big.js";
+import { limitExceeded } from "../../batch/dirty-limit.ts";
+import type { DirtyStore, StreamDirtyStore } from "../../host.ts";
+import type { RowBatch } from "../../rows/batch.ts";
+import { batchOf } from "../../rows/cells.ts";
+import { holdsBytes } from "../../rows/schema.ts";
+import type { Link } from "../link.ts";
+import type { LaneName } from "../state/record.ts";
+import type { StreamStore } from "../state/store.ts";
+import { pick, rowKey } from "./keys.ts";
+
+const UNIT_MS: Record<string, number> = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
+const SLICES = 60;
+
+type Key = DirtyRow["key"];
+
+interface Outstanding {
+  keys: Key[];
+  /** The keys as `rowKey` gives them under a link. Made when first needed. */
+  index?: { link: Link; byRowKey: Map<string, Key[]> };
+}
+
+/** A stream's dirty rows: which are still outstanding, and whether the latest are too many. */
+export class Dirt {
+  private readonly limits: Job["dirty"];
+  private readonly rows: StreamDirtyStore;
+  private readonly runId: string;
+  private readonly store: StreamStore;
+  private readonly tables = new Map<string, Outstanding>();
+
+  constructor(limits: Job["dirty"], rows: StreamDirtyStore, runId: string, store: StreamStore) {
+    this.limits = limits;
+    this.rows = rows;
+    this.runId = runId;
+    this.store = store;
+  }
+
+  /** Forgets what transactions that never committed had kept. */
+  async load(): Promise<void> {
+    for (const lane of ["main", "side"] as const)
+      await this.rows.clear({ runId: this.runId, chunk: this.chunkOf(lane) });
+    await this.reload();
+  }
+
+  async reload(): Promise<void> {
+    const outstanding = await this.rows.outstanding();
+    this.tables.clear();
+    for (const { table, key } of outstanding) this.remember(table, key);
+  }
+
+  /** For a copy, whose ledger knows the stream and not the run. */
+  get forCopy(): DirtyStore {
+    const { rows, runId } = this;
+    return {
+      add: (chunk, first, more) => rows.add({ ...chunk, runId }, first, more),
+      clear: (scope) => rows.clear({ ...scope, runId }),
+    };
+  }
+
+  count(table: string): number {
+    return this.tables.get(table)?.keys.length ?? 0;
+  }
+
+  async supersedeAll(table: string): Promise<void> {
+    if (this.tables.delete(table)) await this.rows.supersede(table);
+  }
+
+  /** The batch's keys have changed again. */
+  async supersede(link: Link, batch: RowBatch): Promise<void> {
+    const outstanding = this.tables.get(link.name);
+    if (!outstanding?.keys.length) return;
+    const index = indexed(outstanding, link);
+    const hits = new Set<Key>();
+    for (let row = 0; row < batch.rows; row++) {
+      const key = rowKey(batch, row, link.key);
+      for (const hit of index.get(key) ?? []) hits.add(hit);
+      index.delete(key);
+    }
+    if (hits.size === 0) return;
+    outstanding.keys = outstanding.keys.filter((key) => !hits.has(key));
+    await this.rows.supersede(link.name, [...hits]);
+  }
+
+  /** `first` counts the table's dirty rows so far in the lane's open transaction. Throws if there are now too many. */
+  async add(lane: LaneName, first: number, rows: readonly DirtyRow[]): Promise<void> {
+    const latest = rows.at(-1) as DirtyRow;
+    await this.rows.add({ runId: this.runId, table: latest.table, chunk: this.chunkOf(lane) }, first, rows);
+    for (const { table, key } of rows) this.remember(table, key);
+    this.tally(0, rows.length);
+    this.judge(latest);
+  }
+
+  tally(changes: number, dirty = 0): void {
+    const { window } = this.store;
+    const { window: text = DEFAULTS.dirtyWindow } = this.limits ?? {};
+    const [now, span] = [Date.now(), Number.parseInt(text, 10) * (UNIT_MS[text.slice(-1)] as number)];
+    while (window[0] && window[0][0] <= now - span) window.shift();
+    if ((window.at(-1)?.[0] ?? -Infinity) <= now - span / SLICES) window.push([now, 0, 0]);
+    const slice = window.at(-1) as [number, number, number];
+    slice[1] += changes;
+    slice[2] += dirty;
+  }
+
+  private judge(latest: DirtyRow): void {
+    const {
+      maxFraction,
+      maxRows = maxFraction === undefined ? 0 : Infinity,
+      window = DEFAULTS.dirtyWindow,
+    } = this.limits ?? {};
+    const total = (part: 1 | 2): number => this.store.window.reduce((sum, slice) => sum + slice[part], 0);
+    const [changes, dirty] = [total(1), total(2)];
+    const what = words(
+      `${dirty} of the ${changes} changes within ${window} are dirty, which the job does not allow.`,
+      `${window} 内的 ${changes} 条变更中有 ${dirty} 条是脏数据，超出了任务的限制。`,
+    );
+    if (dirty > maxRows) throw limitExceeded("dirty.maxRows", what, latest);
+    // In a quiet window the first dirty row would be too large a share of any limit.
+    if (maxFraction !== undefined && dirty > Math.ceil(maxFraction) && new Big(maxFraction).times(changes).lt(dirty))
+      throw limitExceeded("dirty.maxFraction", what, latest);
+  }
+
+  private chunkOf(lane: LaneName): number {
+    return -(2 * this.store.dirtyGroups[lane] + (lane === "main" ? 1 : 2));
+  }
+
+  private remember(table: string, key: Key): void {
+    const outstanding = this.tables.get(table) ?? { keys: [] };
+    this.tables.set(table, outstanding);
+    outstanding.keys.push(key);
+    if (outstanding.index) addToIndex(outstanding.index, key);
+  }
+}
+
+function addToIndex({ link, byRowKey }: NonNullable<Outstanding["index"]>, key: Key): void {
+  const columns = pick(link.columns, link.key);
+  if (!columns.every(({ name }) => Object.hasOwn(key, name))) return;
+  const cells = columns.map(({ name, type }) => Buffer.from(key[name] as string, holdsBytes(type) ? "hex" : "utf8"));
+  const text = rowKey(batchOf(columns, [cells]), 0, [...columns.keys()]);
+  byRowKey.set(text, [...(byRowKey.get(text) ?? []), key]);
+}
+
+function indexed(outstanding: Outstanding, link: Link): Map<string, Key[]> {
+  if (outstanding.index?.link !== link) {
+    outstanding.index = { link, byRowKey: new Map() };
+    for (const key of outstanding.keys) addToIndex(outstanding.index, key);
+  }
+  return outstanding.index.byRowKey;
+}

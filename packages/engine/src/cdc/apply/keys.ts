@@ -1,0 +1,56 @@
+import { Absence, type ChangeBatch, Operation, type RowBatch } from "../../rows/batch.ts";
+import type { Cell } from "../../rows/cells.ts";
+import type { Column } from "../../rows/schema.ts";
+
+/** The same string for the same bytes, and for no others. */
+export function rowKey({ data, offsets, nulls, columns }: RowBatch, row: number, places: readonly number[]): string {
+  let key = "";
+  for (const place of places) {
+    const cell = row * columns.length + place;
+    const text = nulls[cell] ? undefined : data.toString("latin1", offsets[2 * cell], offsets[2 * cell + 1]);
+    if (places.length === 1 && text !== undefined) return text;
+    // No byte reads as a character above U+00FF.
+    key += text === undefined ? "\u0101" : `${text}\u0100`;
+  }
+  return key;
+}
+
+const FRACTIONAL = new Set(["integer", "decimal", "datetime", "instant", "time", "duration"]);
+
+/** The same string for values that came from the source and for those that were read back from the target. */
+export function valueKey(columns: readonly Column[], cells: readonly Cell[]): string {
+  const texts = cells.map((cell, at) => {
+    const text = cell?.toString("latin1");
+    const { kind } = (columns[at] as Column).type;
+    if (text === undefined) return null;
+    if (kind === "float") return Number(text);
+    return FRACTIONAL.has(kind) && text.includes(".") ? text.replace(/\.?0*$/, "") : text;
+  });
+  return JSON.stringify(texts);
+}
+
+export function pick<Item>(items: readonly Item[], places: readonly number[]): Item[] {
+  return places.map((place) => items[place] as Item);
+}
+
+/** Whether the row is an image that its change leaves behind, rather than one that it ends. */
+export function isLive({ changes }: ChangeBatch, row: number): boolean {
+  return changes.operations[row] === Operation.insert || changes.operations[row] === Operation.after;
+}
+
+export function absenceAt({ changes, columns }: ChangeBatch, row: number, place: number): number {
+  return changes.absent?.[row * columns.length + place] ?? Absence.none;
+}
+
+export function lacksAny(batch: ChangeBatch, row: number, places?: readonly number[]): boolean {
+  if (!batch.changes.absent) return false;
+  return (places ?? [...batch.columns.keys()]).some((place) => absenceAt(batch, row, place) !== Absence.none);
+}
+
+/** Changes that we work out ourselves. */
+export function changesOf(batch: RowBatch, operations: readonly number[]): ChangeBatch {
+  const { rows } = batch;
+  const [sequence, times] = [new Uint32Array(rows), new Float64Array(rows)];
+  const cascades = new Uint8Array(rows).fill(1);
+  return { ...batch, changes: { operations: Uint8Array.from(operations), sequence, times, cascades } };
+}

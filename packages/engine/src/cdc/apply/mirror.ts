@@ -1,0 +1,55 @@
+import { type ChangeBatch, pickRows, type RowBatch } from "../../rows/batch.ts";
+import { type Cell, pickColumns, rowsWhere } from "../../rows/cells.ts";
+import { isLive, rowKey } from "./keys.ts";
+import { DELETED, LIVE, type Sink } from "./sink.ts";
+
+/** The last image of each key. A changed key ends with its `before`, which is as good as a delete. */
+export function foldByKey(batch: ChangeBatch, key: readonly number[]): ChangeBatch {
+  const last = new Map<string, number>();
+  for (let row = 0; row < batch.rows; row++) last.set(rowKey(batch, row, key), row);
+  return last.size === batch.rows ? batch : pickRows(batch, [...last.values()]);
+}
+
+/**
+ * Deletes every touched key, and only then inserts. So rows can trade unique values in any order, and
+ * applying the same changes to rows that are already ahead of them does no harm.
+ */
+export async function mirrorKeyed(sink: Sink, folded: ChangeBatch): Promise<void> {
+  const { key, own, carried } = sink.link;
+  const keys = pickColumns(folded, key);
+  const found = carried.length > 0 ? await sink.find(key, keys, { columns: carried }) : [];
+  const carriedBy = new Map(found.map(({ tuple, cells }) => [tuple, cells]));
+  await sink.remove(key, keys);
+
+  // The only column of our own in a table that is kept by key is the mark of a deleted row.
+  const marks = (row: number): Cell[] => own.map(() => (isLive(folded, row) ? LIVE : DELETED));
+  for (const carries of [true, false]) {
+    const rows = rowsWhere(folded, (row) => (own.length > 0 || isLive(folded, row)) && carriedBy.has(row) === carries);
+    if (rows.length === 0) continue;
+    await sink.insert(pickRows(folded, rows), {
+      columns: carries ? [...own, ...carried] : own,
+      cellsFor: (at) => [...marks(rows[at] as number), ...(carriedBy.get(rows[at] as number) ?? [])],
+    });
+  }
+}
+
+export function insertPlain(sink: Sink, batch: RowBatch): Promise<void> {
+  return sink.insert(batch, { columns: [], cellsFor: () => [] });
+}
+
+/** A table without a key is a multiset: each value's count goes up or down. */
+export async function mirrorKeyless(sink: Sink, batch: ChangeBatch): Promise<void> {
+  const all = [...batch.columns.keys()];
+  const net = new Map<string, { row: number; count: number }>();
+  for (let row = 0; row < batch.rows; row++) {
+    const value = rowKey(batch, row, all);
+    net.set(value, { row, count: (net.get(value)?.count ?? 0) + (isLive(batch, row) ? 1 : -1) });
+  }
+  const copies = (sign: number): RowBatch =>
+    pickRows(
+      batch,
+      [...net.values()].flatMap(({ row, count }) => Array<number>(Math.max(sign * count, 0)).fill(row)),
+    );
+  await sink.removeCopies(copies(-1), false);
+  await insertPlain(sink, copies(1));
+}

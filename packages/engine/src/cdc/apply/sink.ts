@@ -1,0 +1,119 @@
+import type { DirtyRow } from "@driftless/spec";
+import { writeOrBisect } from "../../batch/bisect.ts";
+import { dirtyRowOf, rowsLost } from "../../batch/chunk-load.ts";
+import type { Found, Match } from "../../contracts/editor.ts";
+import type { BatchWriter, Target } from "../../contracts/target.ts";
+import { findMisfits } from "../../fit/fit.ts";
+import type { Misfit } from "../../fit/rule.ts";
+import { pickRows, type RowBatch } from "../../rows/batch.ts";
+import { appendColumns, type Cell, cellsOf, pickColumns, rowsWhere } from "../../rows/cells.ts";
+import type { Column } from "../../rows/schema.ts";
+import { FIELD, type Link } from "../link.ts";
+import { pick } from "./keys.ts";
+
+export const [LIVE, DELETED] = [Buffer.from("0"), Buffer.from("1")];
+
+/** More columns of the target to write, with their cells for each row. */
+export interface Extra {
+  columns: readonly Column[];
+  cellsFor(row: number): readonly Cell[];
+}
+
+/** One table of the target, for one transaction. It takes values as the source has them. */
+export class Sink {
+  readonly link: Link;
+  /** Until the lane takes them. */
+  readonly dirty: DirtyRow[] = [];
+  private readonly target: Target;
+  private readonly writers = new Map<number, BatchWriter>();
+
+  constructor(target: Target, link: Link) {
+    this.target = target;
+    this.link = link;
+  }
+
+  async insert(batch: RowBatch, { columns, cellsFor }: Extra): Promise<void> {
+    const { fits, name } = this.link;
+    const misfits = findMisfits(batch, fits);
+    for (const [row, found] of misfits)
+      this.keepDirty(pickRows(batch, [row]), batch.columns[found.column]?.name, found);
+    if (misfits.size === batch.rows) return;
+    const whole = appendColumns(batch, columns, cellsFor);
+    const clean =
+      misfits.size === 0
+        ? whole
+        : pickRows(
+            whole,
+            rowsWhere(whole, (row) => !misfits.has(row)),
+          );
+    await writeOrBisect(await this.writer(columns), clean, {
+      written: ({ rows }, count) => {
+        if (count !== rows) throw rowsLost({ name, field: FIELD }, rows, count);
+      },
+      rejected: (row, rejection) => {
+        const column = fits.find((fit) => fit.target.name === rejection.column)?.source.name;
+        this.keepDirty(pickColumns(row, [...fits.keys()]), column, rejection);
+      },
+    });
+  }
+
+  /** Adds a row that has only our own columns. */
+  async mark(row: RowBatch): Promise<void> {
+    const { table, own, name } = this.link;
+    const write = await this.target.writer({ table, columns: own, sourceColumns: own, upsert: false });
+    if ("rejected" in (await write(row))) throw rowsLost({ name, field: FIELD }, 1, 0);
+  }
+
+  keepDirty(row: RowBatch, column: string | undefined, misfit: Misfit): void {
+    this.dirty.push(dirtyRowOf(this.link.name, this.link.definition.key, row, column, misfit));
+  }
+
+  /** In these three, `values` has the columns at `places` of the link's. */
+  remove(places: readonly number[], values: RowBatch): Promise<void> {
+    return this.target.editor.remove(this.match(places, values).match);
+  }
+
+  removeCopies(values: RowBatch, every: boolean): Promise<void> {
+    return this.target.editor.removeCopies(this.match([...this.link.fits.keys()], values).match, every);
+  }
+
+  /** Gives the link's columns unless told others. With `flag`, only rows that it does not mark as deleted. */
+  async find(
+    places: readonly number[],
+    values: RowBatch,
+    { columns, limit, flag }: { columns?: readonly Column[]; limit?: number; flag?: Column } = {},
+  ): Promise<Found[]> {
+    const { match, rows } = this.match(places, values);
+    const live = flag && {
+      ...match,
+      by: [...match.by, flag],
+      sourceColumns: [...match.sourceColumns, flag],
+      tuples: match.tuples.map((tuple) => [...tuple, LIVE]),
+    };
+    const found = await this.target.editor.find(
+      live ?? match,
+      columns ?? this.link.fits.map((fit) => fit.target),
+      limit,
+    );
+    return found.map(({ tuple, cells }) => ({ tuple: rows[tuple] as number, cells }));
+  }
+
+  /** A value that does not fit was never written, and once cast it could pass for one that was. */
+  private match(places: readonly number[], values: RowBatch): { match: Match; rows: number[] } {
+    const fits = pick(this.link.fits, places);
+    const own = pickColumns(values, [...places.keys()]);
+    const misfits = findMisfits(own, fits);
+    const rows = rowsWhere(own, (row) => !misfits.has(row));
+    const [by, sourceColumns] = [fits.map((fit) => fit.target), fits.map((fit) => fit.source)];
+    return { match: { table: this.link.table, by, sourceColumns, tuples: rows.map((row) => cellsOf(own, row)) }, rows };
+  }
+
+  private async writer(extra: readonly Column[]): Promise<BatchWriter> {
+    const { table, fits, columns: sourceColumns } = this.link;
+    const columns = [...fits.map((fit) => fit.target), ...extra];
+    const writer =
+      this.writers.get(extra.length) ?? (await this.target.writer({ table, columns, sourceColumns, upsert: false }));
+    this.writers.set(extra.length, writer);
+    return writer;
+  }
+}

@@ -1,0 +1,33 @@
+import type { Job } from "@driftless/spec";
+import type { Channel } from "../batch/channel.ts";
+import type { RunReporter } from "../batch/run-reporter.ts";
+import type { Throttle } from "../batch/throttle.ts";
+import type { ChangeLog, LogMark } from "../contracts/log.ts";
+import type { StreamHost } from "../host.ts";
+import type { Dirt } from "./apply/dirt.ts";
+import type { Policy } from "./policy.ts";
+import type { Roster } from "./state/roster.ts";
+import type { StreamStore } from "./state/store.ts";
+import type { StreamMeter } from "./stream-meter.ts";
+
+/** What the parts of one attempt at a stream share. */
+export interface StreamContext {
+  job: Job;
+  policy: Policy;
+  host: StreamHost;
+  log: ChangeLog;
+  store: StreamStore;
+  roster: Roster;
+  dirt: Dirt;
+  throttle: Throttle;
+  meter: StreamMeter;
+  report: RunReporter;
+  /** Aborted with the attempt's first failure, which stops all of it. */
+  stop: AbortController;
+  /** Slot 0 is the main lane's, and 1 the side lane's. */
+  channel(slot: number, signal?: AbortSignal): Channel;
+}
+
+export function reached(position: LogMark, mark: LogMark): boolean {
+  return position.server === mark.server && position.order >= mark.order;
+}

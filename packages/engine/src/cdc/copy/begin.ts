@@ -1,0 +1,248 @@
+import { createHash } from "node:crypto";
+import { DriftlessError, isDriftlessError, words } from "@driftless/spec";
+import type { TableChange } from "../../contracts/editor.ts";
+import type { TableDefinition } from "../../contracts/log.ts";
+import type { Source } from "../../contracts/source.ts";
+import type { Target } from "../../contracts/target.ts";
+import { sameTable, type TableRef, type TableSchema, tableName } from "../../rows/schema.ts";
+import { appendMarker } from "../apply/history.ts";
+import { Sink } from "../apply/sink.ts";
+import type { StreamContext } from "../context.ts";
+import { type Link, linkTo, type Shape, shapeOf } from "../link.ts";
+import { planReshape } from "../schema/alteration.ts";
+import { enrolTables } from "../state/enrol.ts";
+import type { Copy, Entry } from "../state/record.ts";
+import { because, parentsOf } from "../state/roster.ts";
+import { cascadeUnseen, refuseUnfitTarget, targetNotEmpty } from "../table-checks.ts";
+import { leaveToTheLog } from "./early-start.ts";
+
+export async function discardCopy({ store }: StreamContext, target: Target, entry: Entry): Promise<void> {
+  if (!entry.copy) return;
+  await target.ledger.forgetChunks(store.record.streamId, entry.copy.number);
+  if (entry.copy.stage) await target.dropStage(entry.copy.stage);
+  entry.copy = undefined;
+  store.touch();
+}
+
+/** A fault of one table suspends it, unless no table flows yet: then the job fails, where it will be seen. */
+export async function forTable(context: StreamContext, entry: Entry, work: () => Promise<void>): Promise<void> {
+  try {
+    await work();
+  } catch (error) {
+    if (!isDriftlessError(error) || error.problem.retryable || error.problem.code === "superseded") throw error;
+    if (context.roster.inState("in-step").length === 0) throw error;
+    context.roster.suspendFor(entry, error.problem);
+  }
+}
+
+/** Takes the start mark, then the definitions, and stores both before any row is read. The stale tables become the side lane. */
+export async function beginCopy(context: StreamContext, source: Source, target: Target): Promise<void> {
+  const { log, store, policy } = context;
+  const { record } = store;
+  const start = await log.locate(record.started ? "snapshot" : policy.start);
+  // With no lane to have seen them in the log, new tables are found in the catalogue.
+  if (!record.main)
+    for (const left of enrolTables(context, target, await source.listTables()))
+      await discardCopy(context, target, left);
+  const definitions = await defineStale(context);
+  if (!record.started && policy.start !== "snapshot") await leaveToTheLog(context, start, definitions);
+  const watched = await watchedParents(context, definitions);
+
+  const copies = new Map<Entry, Copy>();
+  for (const [entry, definition] of parentsFirst(definitions)) {
+    await discardCopy(context, target, entry);
+    if (entry.state !== "stale") continue;
+    await forTable(context, entry, async () => {
+      const stage = await chooseStage(context, source, target, entry, definition);
+      copies.set(entry, {
+        number: record.nextNumber++,
+        definition,
+        stage,
+        sequence: store.sequence + 1,
+        ready: false,
+      });
+    });
+  }
+  // In a history one place is for the mark that earlier rows are void, and one for the snapshot.
+  store.sequence += 2;
+  await store.transact(target, async () => ({
+    positions: { side: start },
+    amend(): void {
+      for (const [entry, copy] of copies) if (entry.state === "stale") Object.assign(entry, { state: "copying", copy });
+      Object.assign(record, { side: { watched }, started: true });
+    },
+  }));
+}
+
+async function defineStale(context: StreamContext): Promise<Map<Entry, TableDefinition>> {
+  const { log, roster } = context;
+  const definitions = new Map<Entry, TableDefinition>();
+  // A definition can show a foreign key that makes more tables stale.
+  for (
+    let due = roster.inState("stale");
+    due.length > 0;
+    due = roster.inState("stale").filter((it) => !definitions.has(it))
+  ) {
+    for (const entry of due) {
+      await forTable(context, entry, async () => {
+        const definition = await log.define(entry.ref);
+        if (!definition) return roster.markDropped(entry);
+        definitions.set(entry, definition);
+        for (const relative of roster.dependents(entry, definition))
+          if (relative.state === "in-step") roster.markStale(relative, because(entry));
+      });
+    }
+  }
+  return definitions;
+}
+
+async function watchedParents(
+  context: StreamContext,
+  definitions: Map<Entry, TableDefinition>,
+): Promise<TableDefinition[]> {
+  const { log, roster, policy } = context;
+  const watched: TableDefinition[] = [];
+  for (const [entry, definition] of policy.mode === "history" ? [] : definitions) {
+    await forTable(context, entry, async () => {
+      for (const cascade of definition.cascades) {
+        if (definitions.has(roster.get(cascade.parent) as Entry)) continue;
+        const parent = await log.define(cascade.parent);
+        if (parent?.cascades.length) throw new DriftlessError(cascadeUnseen(definition, cascade));
+        if (parent && !watched.some(({ ref }) => sameTable(ref, parent.ref))) watched.push(parent);
+      }
+    });
+  }
+  return watched;
+}
+
+/** A child that is copied after its parent is never behind it, so a replayed cascade can always reach it. */
+function parentsFirst(definitions: Map<Entry, TableDefinition>): Map<Entry, TableDefinition> {
+  const ordered = new Map<Entry, TableDefinition>();
+  const seen = new Set<Entry>();
+  const visit = (entry: Entry, definition: TableDefinition): void => {
+    if (seen.has(entry)) return;
+    seen.add(entry);
+    for (const ref of parentsOf(definition))
+      for (const [other, its] of definitions) if (sameTable(other.ref, ref)) visit(other, its);
+    ordered.set(entry, definition);
+  };
+  for (const [entry, definition] of definitions) visit(entry, definition);
+  return ordered;
+}
+
+function besides({ store }: StreamContext, table: TableRef, purpose: string, number: number): TableRef {
+  const stream = createHash("sha256").update(store.record.streamId).digest("hex").slice(0, 12);
+  return { ...table, name: `_driftless_${purpose}_${stream}_${number}` };
+}
+
+function uniqueBeyondKey({ table, fits, key }: Link): TableSchema["indexes"] {
+  const names = key.map((place) => fits[place]?.target.name);
+  return table.indexes.filter(
+    ({ unique, special, parts }) =>
+      unique && (special || key.length === 0 || !names.every((name) => parts.some(({ column }) => column === name))),
+  );
+}
+
+/** Until the finish line a unique value can sit in two rows and a child can lack its parent, so only a plain empty table is loaded directly. */
+async function chooseStage(
+  context: StreamContext,
+  source: Source,
+  target: Target,
+  entry: Entry,
+  definition: TableDefinition,
+): Promise<TableRef | undefined> {
+  const { policy, store } = context;
+  const next = shapeOf(policy, entry.target, { definition, rule: entry.rule });
+  await source.probe({ table: definition, columns: next.chosen.map((it) => it.source) }, !entry.rule.columns);
+  const present = await target.describe(entry.target);
+  refuseUnfitTarget(context, target, entry, present);
+  if (!present) return void linkTo(policy, next, (await target.design(next.wanted)).table);
+  const hasRows = await target.hasRows(entry.target);
+  if (hasRows && !entry.shape && !entry.skipsSnapshot && policy.existingRows === "refuse")
+    throw new DriftlessError(targetNotEmpty(entry.target));
+  if (policy.mode === "history" || entry.skipsSnapshot) return undefined;
+  const stage = besides(context, entry.target, "stage", store.record.nextNumber);
+  if (entry.shape) {
+    const { retains } = await planReshape({
+      policy,
+      target,
+      present,
+      old: shapeOf(policy, entry.target, entry.shape),
+      next,
+    });
+    if (policy.schemaChanges === "keep" && (retains || entry.retains) && !entry.requested && !entry.orphaned)
+      throw wouldDrop(entry);
+    return stage;
+  }
+  const plain =
+    !hasRows &&
+    present.references.length + present.referencedBy.length + uniqueBeyondKey(linkTo(policy, next, present)).length ===
+      0;
+  return plain ? undefined : stage;
+}
+
+function wouldDrop({ ref }: Entry): DriftlessError {
+  const name = tableName(ref);
+  return new DriftlessError({
+    code: "copy-would-drop",
+    side: "job",
+    field: "cdc.schemaChanges",
+    message: words(
+      `"${name}" needs a new copy, which would lose values that the source has dropped.`,
+      `“${name}”需要重新复制，但这会丢失源端已删除的数据。`,
+    ),
+    hint: words("Save what you need, then ask for the copy.", "请先保存需要的数据，再请求重新复制。"),
+  });
+}
+
+export async function reshapeOf(
+  { policy }: StreamContext,
+  target: Target,
+  entry: Entry,
+  next: Shape,
+  present: TableSchema,
+): Promise<TableChange[]> {
+  const old = entry.shape && shapeOf(policy, entry.target, entry.shape);
+  return (await planReshape({ policy, target, present, old, next })).changes;
+}
+
+/** Makes the table that a copy goes into. It may be repeated after a crash. */
+export async function prepareCopy(context: StreamContext, target: Target, entry: Entry, copy: Copy): Promise<void> {
+  const { policy, store, dirt, report } = context;
+  const shape = { definition: copy.definition, rule: entry.rule };
+  const next = shapeOf(policy, entry.target, shape);
+  const name = tableName(entry.ref);
+  if (!(await target.describe(entry.target))) {
+    await store.save(target, () => Object.assign(entry, { indexesDue: true, shape }));
+    await target.create(await target.design(next.wanted, { deferUnique: true }));
+  } else if (entry.orphaned && policy.mode !== "history") {
+    const aside = besides(context, entry.target, "dropped", copy.number);
+    await target.editor.copyTable(entry.target, aside);
+    const message = words(
+      `The rows of the dropped "${name}" are kept in "${aside.name}".`,
+      `已删除的“${name}”的数据保存在“${aside.name}”中。`,
+    );
+    report.milestone({ kind: "copy", table: name, message });
+  }
+  if (copy.stage) await target.createStage(entry.target, copy.stage);
+  const describe = async (): Promise<TableSchema> => (await target.describe(copy.stage ?? entry.target)) as TableSchema;
+  const changes = await reshapeOf(context, target, entry, next, await describe());
+  if (changes.length > 0) await target.editor.alter(await describe(), changes);
+  const link = linkTo(policy, next, await describe());
+  const loosened = (copy.stage ? uniqueBeyondKey(link) : []).map(
+    (index): TableChange => ({ kind: "drop-index", index }),
+  );
+  if (loosened.length > 0) await target.editor.alter(link.table, loosened);
+
+  if (!entry.skipsSnapshot && policy.mode !== "history") await dirt.supersedeAll(name);
+  await store.transact(target, async () => {
+    const startsOver = policy.mode === "history" && !entry.skipsSnapshot && (await target.hasRows(entry.target));
+    if (startsOver) await appendMarker(new Sink(target, link), "truncate", copy.sequence - 1, null);
+    return {
+      amend(): void {
+        Object.assign(entry, { orphaned: false }, !copy.stage && { shape });
+        copy.ready = true;
+      },
+    };
+  });
+}

@@ -1,0 +1,144 @@
+import { isDriftlessError, words } from "@driftless/spec";
+import type { TableChange } from "../../contracts/editor.ts";
+import type { Target } from "../../contracts/target.ts";
+import { sameTable, type TableSchema, tableName } from "../../rows/schema.ts";
+import { appendMarker } from "../apply/history.ts";
+import { pick } from "../apply/keys.ts";
+import { Sink } from "../apply/sink.ts";
+import { reached, type StreamContext } from "../context.ts";
+import type { Lane } from "../lane.ts";
+import { linkTo, shapeOf } from "../link.ts";
+import type { Copy, Entry } from "../state/record.ts";
+import { parentsOf } from "../state/roster.ts";
+import type { Ending } from "../state/store.ts";
+import { discardCopy, forTable, reshapeOf } from "./begin.ts";
+
+const WITHOUT_SNAPSHOT = words(
+  "It lacks the rows that no change has touched since the start.",
+  "它不包含自起点以来未变更过的行。",
+);
+
+/** Brings both lanes to one position. There the side lane's tables are published and join the main lane, in one transaction. */
+export async function joinLanes(context: StreamContext, main: Lane, side: Lane): Promise<void> {
+  const { store, policy } = context;
+  const target = await main.channel.target();
+  const abandoned = (): boolean => side.members.entries.length === 0;
+  const publishing = async (): Promise<Ending> => {
+    for (const entry of side.members.entries) await publish(context, target, entry);
+    return { amend: () => merge(context, side) };
+  };
+  if (store.record.main) await side.follow({ until: main.position, enough: abandoned });
+  for (const entry of side.members.entries) {
+    if (!target.editor.altersAtomically) await forTable(context, entry, () => reshapeAhead(context, target, entry));
+  }
+  try {
+    if (store.record.main && !abandoned()) {
+      // Tables that were held back catch up unseen, or they would be ahead of the ones that they were held for.
+      const beforeCommit = async (_: unknown, end: Lane["position"]): Promise<Ending | undefined> =>
+        policy.holdAll && reached(end, side.position) ? publishing() : undefined;
+      await main.follow({ until: side.position, atOnce: policy.holdAll, beforeCommit });
+    }
+    const end = store.record.main ? main.position : side.position;
+    if (store.record.side) await main.commit(target, async () => ({ ...(await publishing()), end }));
+  } catch (error) {
+    if (!(error instanceof Unpublishable)) throw error;
+    await forTable(context, error.entry, () => Promise.reject(error.cause));
+    return joinLanes(context, main, side);
+  }
+  main.members.refresh();
+}
+
+class Unpublishable extends Error {
+  readonly entry: Entry;
+
+  constructor(entry: Entry, cause: unknown) {
+    super("A copy cannot be published", { cause });
+    this.entry = entry;
+  }
+}
+
+async function reshapeFor(
+  context: StreamContext,
+  target: Target,
+  entry: Entry,
+): Promise<{ present: TableSchema; changes: TableChange[] }> {
+  const { definition, stage } = entry.copy as Copy;
+  const present = (await target.describe(entry.target)) as TableSchema;
+  const next = shapeOf(context.policy, entry.target, { definition, rule: entry.rule });
+  return { present, changes: stage ? await reshapeOf(context, target, entry, next, present) : [] };
+}
+
+/** The old rows stay in sight if they fit the new columns. */
+async function reshapeAhead(context: StreamContext, target: Target, entry: Entry): Promise<void> {
+  const { present, changes } = await reshapeFor(context, target, entry);
+  if (changes.length === 0) return;
+  // Confirms the claim, which DDL cannot.
+  await context.store.save(target);
+  await target.editor.alter(present, changes).catch(async (error: unknown) => {
+    if (context.policy.keepsRows || !isDriftlessError(error) || error.problem.code !== "statement-failed") throw error;
+    await context.store.transact(target, async () => {
+      await target.editor.ignoreForeignKeys();
+      await target.editor.removeAll(present.ref);
+      return {};
+    });
+    await target.editor.alter(present, changes);
+  });
+}
+
+async function publish(context: StreamContext, target: Target, entry: Entry): Promise<void> {
+  const { policy, store } = context;
+  const { editor } = target;
+  const { definition, stage } = entry.copy as Copy;
+  if (!stage && (policy.mode !== "history" || entry.skipsSnapshot)) return;
+  try {
+    const { present, changes } = await reshapeFor(context, target, entry);
+    const shape = shapeOf(policy, entry.target, { definition, rule: entry.rule });
+    if (!stage)
+      return await appendMarker(new Sink(target, linkTo(policy, shape, present)), "consistent", store.sequence++, null);
+    if (present.references.length + present.referencedBy.length > 0) await editor.ignoreForeignKeys();
+    const merges = policy.keepsRows && definition.key.length > 0 && entry.shape !== undefined;
+    if (!merges) await editor.removeAll(present.ref);
+    if (changes.length > 0 && editor.altersAtomically) await editor.alter(present, changes);
+    const { fits, own, key } = linkTo(policy, shape, (await target.describe(entry.target)) as TableSchema);
+    const columns = fits.map((fit) => fit.target);
+    if (merges && own[0]) await editor.markAll(present.ref, own[0]);
+    if (merges) await editor.removeAll(present.ref, { table: stage, key: pick(columns, key) });
+    await editor.insertAll(present.ref, stage, [...columns, ...own]);
+  } catch (error) {
+    throw new Unpublishable(entry, error);
+  }
+}
+
+function merge({ store: { record }, roster }: StreamContext, side: Lane): void {
+  const watched = [...(record.main?.watched ?? []), ...side.members.watched];
+  for (const entry of side.members.entries) {
+    const shape = { definition: (entry.copy as Copy).definition, rule: entry.rule };
+    const note = entry.skipsSnapshot ? WITHOUT_SNAPSHOT : undefined;
+    Object.assign(entry, { state: "in-step", shape, note, retains: false, requested: false });
+  }
+  const parents = roster.inState("in-step").flatMap(({ shape }) => (shape ? parentsOf(shape.definition) : []));
+  const needed = watched.filter(
+    ({ ref }, at) =>
+      parents.some((parent) => sameTable(parent, ref)) &&
+      roster.get(ref)?.state !== "in-step" &&
+      watched.findIndex((other) => sameTable(other.ref, ref)) === at,
+  );
+  Object.assign(record, { main: { watched: needed }, side: undefined });
+}
+
+/** What remains once a copy has been published or given up. It may be repeated after a crash. */
+export async function tidyCopies(context: StreamContext, target: Target): Promise<void> {
+  const { roster, policy, store, report } = context;
+  const due = roster.entries.filter(
+    ({ state, copy, indexesDue }) => state !== "copying" && (copy || (indexesDue && state === "in-step")),
+  );
+  for (const entry of due) {
+    if (entry.indexesDue && entry.shape && entry.state === "in-step") {
+      const design = await target.design(shapeOf(policy, entry.target, entry.shape).wanted, { deferUnique: true });
+      for (const reason of await target.buildIndexes(design)) report.log("warn", reason, tableName(entry.ref));
+      entry.indexesDue = false;
+    }
+    await discardCopy(context, target, entry);
+  }
+  if (due.length > 0) await store.save(target);
+}

@@ -1,0 +1,182 @@
+import { once } from "node:events";
+import { words } from "@driftless/spec";
+import type { Channel } from "../batch/channel.ts";
+import type { LogMark, LogPiece, LogPosition, RowsPiece } from "../contracts/log.ts";
+import type { Target } from "../contracts/target.ts";
+import { Operation, valueBytes } from "../rows/batch.ts";
+import { rowsWhere } from "../rows/cells.ts";
+import { applyPiece } from "./apply/cascades.ts";
+import { Transaction } from "./apply/transaction.ts";
+import { reached, type StreamContext } from "./context.ts";
+import { Members } from "./members.ts";
+import { followSchema } from "./schema/follow.ts";
+import { entryFor } from "./state/enrol.ts";
+import type { LaneName } from "./state/record.ts";
+import { because } from "./state/roster.ts";
+import type { Ending } from "./state/store.ts";
+
+/** A position that moved past other tables' changes alone is stored this often. */
+const IDLE_CHECKPOINT_MS = 1000;
+const PIECE_LIMITS = { bytes: 4 * 1024 * 1024, rows: 50_000 };
+
+export interface Following {
+  until?: LogMark;
+  /** Asked between transactions. */
+  enough?(): boolean;
+  /** Ends the wait for the next transaction. */
+  interrupt?: AbortSignal;
+  /** Called within each transaction, after its rows. */
+  beforeCommit?(transaction: Transaction, end: LogPosition): Promise<Omit<Ending, "positions"> | undefined>;
+  /** Commit nothing before `until`, unless a schema change forces it. */
+  atOnce?: boolean;
+}
+
+/** Replays the log onto some of the job's tables. Each transaction of the target holds whole transactions of the source. */
+export class Lane {
+  readonly name: LaneName;
+  readonly members: Members;
+  readonly channel: Channel;
+  position: LogPosition;
+  /** When the oldest change that has been read and not committed was made, by the source's clock. */
+  workingSince?: number;
+  heardAt?: Date;
+  private readonly context: StreamContext;
+  private storedAt = 0;
+
+  constructor(context: StreamContext, name: LaneName, channel: Channel, position: LogPosition) {
+    this.context = context;
+    this.name = name;
+    this.channel = channel;
+    this.position = position;
+    this.members = new Members(context, name);
+  }
+
+  async follow(following: Following): Promise<void> {
+    const { log, stop, job, throttle } = this.context;
+    const { until, enough, interrupt } = following;
+    if ((until && reached(this.position, until)) || enough?.() || interrupt?.aborted) return;
+    const target = await this.channel.target();
+    const ended = new AbortController();
+    const limited = job.speed?.rowsPerSecond ?? job.speed?.bytesPerSecond;
+    const pieces = log.read({
+      ...{ from: this.position, until, definitions: this.members },
+      limits: limited ? throttle.batchLimits : PIECE_LIMITS,
+      signal: AbortSignal.any([stop.signal, ended.signal]),
+    });
+    // Not raced as a promise, which would keep every piece alive until it settled.
+    let midway = false;
+    if (interrupt)
+      once(interrupt, "abort", { signal: ended.signal }).then(
+        () => midway || ended.abort(),
+        () => {},
+      );
+    const next = async (): Promise<LogPiece | undefined> => {
+      const { value } = await pieces
+        .next()
+        .catch((error: unknown) => (ended.signal.aborted ? { value: undefined } : Promise.reject(error)));
+      if (value) this.heardAt = new Date();
+      return value || undefined;
+    };
+    try {
+      for (let piece = await next(); piece; ) {
+        midway = true;
+        this.context.report.streaming();
+        this.workingSince = piece.since;
+        let ahead: LogPiece | undefined;
+        if (piece.kind === "rows") ahead = await this.applyRows(target, piece, next, following);
+        else await followSchema(this.context, this, target, piece);
+        this.workingSince = undefined;
+        midway = false;
+        if (enough?.() || interrupt?.aborted) break;
+        piece = ahead ?? (await next());
+      }
+    } finally {
+      ended.abort();
+      await pieces.return().catch(() => {});
+    }
+  }
+
+  /** Runs `work` and moves the lane to the position that it gives, in one transaction. */
+  async commit(
+    target: Target,
+    work: (transaction: Transaction) => Promise<Ending & { end: LogPosition }>,
+  ): Promise<void> {
+    const transaction = new Transaction(this.context, this.members, target);
+    let end = this.position;
+    await this.context.store.transact(target, async () => {
+      const ending = await work(transaction);
+      transaction.seal();
+      end = ending.end;
+      // Doubts live in memory, so while there are any a restart must meet their causes again.
+      const stored = this.members.doubts?.size ? this.context.store.checkpoints[this.name]?.position : end;
+      return { ...ending, positions: { [this.name]: stored } };
+    });
+    transaction.committed();
+    this.position = end;
+    this.storedAt = performance.now();
+  }
+
+  /** Moves past changes that concern none of the lane's tables. */
+  async pass(target: Target, end: LogPosition): Promise<void> {
+    const stored = this.context.store.checkpoints[this.name]?.position;
+    const due =
+      performance.now() - this.storedAt >= IDLE_CHECKPOINT_MS && JSON.stringify(stored) !== JSON.stringify(end);
+    if (due) await this.commit(target, async () => ({ end }));
+    this.position = end;
+  }
+
+  /** Gives back a piece that it read and did not apply. */
+  private async applyRows(
+    target: Target,
+    first: RowsPiece,
+    next: () => Promise<LogPiece | undefined>,
+    { beforeCommit, atOnce }: Following,
+  ): Promise<LogPiece | undefined> {
+    if (first.end && first.batches.length === 0 && !atOnce) {
+      this.notice(target, first);
+      return void (await this.pass(target, first.end));
+    }
+    let ahead: LogPiece | undefined;
+    await this.commit(target, async (transaction) => {
+      for (let piece = first; ; ) {
+        await this.applyPiece(transaction, piece);
+        const { end } = piece;
+        ahead = end && !atOnce ? undefined : await next();
+        if (ahead?.kind === "rows") piece = ahead;
+        else if (end) return { ...(await beforeCommit?.(transaction, end)), end };
+        else throw this.context.stop.signal.reason ?? new Error("The log ended inside a transaction");
+      }
+    });
+    return ahead;
+  }
+
+  private async applyPiece(transaction: Transaction, piece: RowsPiece): Promise<void> {
+    const { throttle, store } = this.context;
+    this.notice(transaction.target, piece);
+    let [changes, bytes, places] = [0, 0, 0];
+    for (const { ref, batch } of piece.batches) {
+      const sink = await transaction.sink(ref);
+      if (!sink) continue;
+      transaction.count(sink, batch);
+      changes += rowsWhere(batch, (row) => batch.changes.operations[row] !== Operation.before).length;
+      bytes += valueBytes(batch);
+      places = Math.max(places, (batch.changes.sequence[batch.rows - 1] ?? 0) + 1);
+    }
+    await throttle.take(changes, bytes);
+    transaction.firstSequence = store.sequence;
+    if (this.context.policy.mode === "history") store.sequence += places;
+    await applyPiece(transaction, piece);
+  }
+
+  private notice(target: Target, { lost, others }: RowsPiece): void {
+    const { roster } = this.context;
+    for (const { ref, reason } of lost) this.members.lose(ref, reason);
+    for (const ref of others) {
+      if (this.members.edgesFrom(ref).length > 0) this.members.lose(ref, because({ ref }));
+      const entry = roster.get(ref) ? undefined : entryFor(this.context, target, ref);
+      if (!entry) continue;
+      roster.add(entry);
+      roster.markStale(entry, words("It is new to the job.", "它是任务中的新表。"));
+    }
+  }
+}

@@ -1,0 +1,104 @@
+import { type Words, words } from "@driftless/spec";
+import type { Cascade, Definitions, TableDefinition } from "../contracts/log.ts";
+import type { Target } from "../contracts/target.ts";
+import { sameTable, type TableRef } from "../rows/schema.ts";
+import type { StreamContext } from "./context.ts";
+import type { Doubts } from "./copy/doubts.ts";
+import { type Link, linkTo, shapeOf } from "./link.ts";
+import type { Entry, LaneName } from "./state/record.ts";
+import { MEMBER_STATE, refKey } from "./state/roster.ts";
+
+export interface Edge {
+  child: TableRef;
+  cascade: Cascade;
+}
+
+/** The tables that one lane follows. A table that leaves its state in the roster leaves the lane at once. */
+export class Members implements Definitions {
+  readonly lane: LaneName;
+  /** Set while some of the lane's rows may be ahead of its position. */
+  doubts?: Doubts;
+  private readonly context: StreamContext;
+  private readonly links = new WeakMap<TableDefinition, Link>();
+  private edges?: Map<string, Edge[]>;
+
+  constructor(context: StreamContext, lane: LaneName) {
+    this.context = context;
+    this.lane = lane;
+  }
+
+  get entries(): Entry[] {
+    return this.context.roster.inState(MEMBER_STATE[this.lane]);
+  }
+
+  get watched(): TableDefinition[] {
+    return this.context.store.record[this.lane]?.watched ?? [];
+  }
+
+  own(ref: TableRef): TableDefinition | undefined {
+    return this.context.roster.definitionIn(this.lane, ref);
+  }
+
+  get(ref: TableRef): TableDefinition | undefined {
+    return this.own(ref) ?? this.watched.find((definition) => sameTable(definition.ref, ref));
+  }
+
+  all(): TableDefinition[] {
+    return [...this.entries.flatMap(({ ref }) => this.own(ref) ?? []), ...this.watched];
+  }
+
+  /** Called after a definition has changed or a table has joined. */
+  refresh(): void {
+    this.edges = undefined;
+  }
+
+  async link(target: Target, ref: TableRef): Promise<Link | undefined> {
+    const definition = this.own(ref);
+    if (!definition || this.links.has(definition)) return definition && this.links.get(definition);
+    const { policy, roster } = this.context;
+    const entry = roster.get(ref) as Entry;
+    const table = await target.describe((this.lane === "side" && entry.copy?.stage) || entry.target);
+    if (table)
+      this.links.set(
+        definition,
+        linkTo(policy, shapeOf(policy, entry.target, { definition, rule: entry.rule }), table),
+      );
+    else this.lose(ref, words("Its table is gone from the target.", "目标端的表已不存在。"));
+    return this.links.get(definition);
+  }
+
+  /** The foreign keys through which a change to the table cascades to the lane's own. A history records only what is logged. */
+  edgesFrom(parent: TableRef): Edge[] {
+    if (!this.edges) {
+      this.edges = new Map();
+      for (const { ref: child } of this.context.policy.mode === "history" ? [] : this.entries) {
+        for (const cascade of this.own(child)?.cascades ?? []) {
+          const key = refKey(cascade.parent);
+          this.edges.set(key, [...(this.edges.get(key) ?? []), { child, cascade }]);
+        }
+      }
+    }
+    return (this.edges.get(refKey(parent)) ?? []).filter(({ child }) => this.own(child));
+  }
+
+  isTied(ref: TableRef): boolean {
+    return this.edgesFrom(ref).length > 0 || Boolean(this.own(ref)?.cascades.length);
+  }
+
+  /** While rows may be ahead, a cascade is sound only from a parent that was copied first, and to rows that can be read again. */
+  canCascade(parent: TableRef, child: Link): boolean {
+    if (!this.doubts?.anyAhead(child)) return true;
+    const number = (ref: TableRef): number => (this.own(ref) && this.context.roster.get(ref)?.copy?.number) ?? -1;
+    const comparable = child.key.length > 0 || child.columns.every(({ type }) => type.kind !== "json");
+    return comparable && number(parent) <= number(child.definition.ref);
+  }
+
+  /** The lane can no longer follow the table's changes. */
+  lose(ref: TableRef, reason: Words): void {
+    const { roster, store } = this.context;
+    if (this.own(ref)) roster.markStale(roster.get(ref) as Entry, reason);
+    else roster.markChildrenStale(ref, reason, this.lane);
+    const lane = store.record[this.lane];
+    if (lane) lane.watched = lane.watched.filter((definition) => !sameTable(definition.ref, ref));
+  }
+}

@@ -1,0 +1,79 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { StreamStatus } from "@driftless/spec";
+import type { LogLag, LogMark } from "../contracts/log.ts";
+import { tableName } from "../rows/schema.ts";
+import { reached, type StreamContext } from "./context.ts";
+import type { Lane } from "./lane.ts";
+import { noOperations } from "./stream-meter.ts";
+
+const STATUS_INTERVAL_MS = 1000;
+const MOST_HEADS = 600;
+
+const tenths = (value: number): number => Math.round(10 * value) / 10;
+
+/** Reports a stream's status. No figure compares the source's clock with ours. */
+export class Monitor {
+  private readonly context: StreamContext;
+  private readonly leading: () => Lane | undefined;
+  /** Heads that the lane has not reached, each with when it was first seen. */
+  private heads: { mark: LogMark; at: number }[] = [];
+
+  constructor(context: StreamContext, leading: () => Lane | undefined) {
+    this.context = context;
+    this.leading = leading;
+  }
+
+  /** Ends only by throwing: when the attempt stops, or when the source no longer answers. */
+  async watch(): Promise<never> {
+    for (;;) {
+      await this.measure();
+      await sleep(STATUS_INTERVAL_MS, undefined, { signal: this.context.stop.signal });
+    }
+  }
+
+  async measure(): Promise<void> {
+    const lane = this.leading();
+    this.report(lane && (await this.context.log.lag(lane.position)));
+  }
+
+  /** Without `lag`, all that only the source can tell is unknown. */
+  report(lag?: LogLag): void {
+    const { roster, store, meter, dirt, host, policy } = this.context;
+    const lane = this.leading();
+    const rates = meter.rates();
+    const tables = roster.entries.map(({ ref, target, state, note }) => {
+      const table = tableName(ref);
+      const { insert, update, delete: deletes } = rates.get(table) ?? noOperations();
+      const perSecond = { insert: tenths(insert), update: tenths(update), delete: tenths(deletes) };
+      return { table, target: tableName(target), state, note, perSecond, rowsDirty: dirt.count(table) };
+    });
+    const purgeIn = lag?.purgeInSeconds ?? null;
+    const status: StreamStatus = {
+      consistent:
+        store.record.main !== undefined &&
+        (tables.some(({ state }) => state === "in-step") || policy.start !== "snapshot"),
+      position: lane?.position.label ?? null,
+      gtids: lane?.position.gtids,
+      lagSeconds: lane && lag ? this.lagSeconds(lane, lag) : null,
+      lagBytes: lag?.bytes ?? null,
+      changesPerSecond: tenths([...rates.values()].reduce((sum, it) => sum + it.insert + it.update + it.delete, 0)),
+      purgeInSeconds: purgeIn === Infinity ? null : purgeIn,
+      purges: purgeIn === null ? null : purgeIn !== Infinity,
+      sourceHeardAt: (lane?.heardAt ?? (lag && new Date()))?.toISOString() ?? null,
+      committedAt: store.committedAt?.toISOString() ?? null,
+      rowsDirty: tables.reduce((sum, { rowsDirty }) => sum + rowsDirty, 0),
+      tables,
+    };
+    host.emit({ event: "status", ...status });
+  }
+
+  /** The time of the last change that was applied would make an idle source look late, so it is never used. */
+  private lagSeconds({ position, workingSince }: Lane, { head, now }: LogLag): number {
+    const at = performance.now();
+    if (this.heads.at(-1)?.mark.order !== head.order) this.heads.push({ mark: head, at });
+    this.heads = this.heads.filter(({ mark }) => !reached(position, mark));
+    if (this.heads.length > MOST_HEADS) this.heads = this.heads.filter((_, index) => index % 2 === 0);
+    const seenFor = at - (this.heads[0]?.at ?? at);
+    return Math.round(Math.max(seenFor, workingSince === undefined ? 0 : now - workingSince, 0)) / 1000;
+  }
+}

@@ -1,0 +1,57 @@
+import { type CdcSettings, type ChangeOperation, changeOperationSchema, type Job } from "@driftless/spec";
+import { type Column, type Index, isKeyIndex, type LogicalType, type TableSchema } from "../rows/schema.ts";
+
+/** A job's CDC settings with their defaults, and what follows from them. */
+export interface Policy extends Required<Omit<CdcSettings, "operations">> {
+  operations: ReadonlySet<ChangeOperation>;
+  /** The target holds rows that the source no longer has, so it is never emptied. */
+  keepsRows: boolean;
+  keepsColumns: boolean;
+}
+
+export function policyOf({ cdc = {} }: Job): Policy {
+  const { start = "snapshot", mode = "mirror", existingRows = "refuse", schemaChanges = "follow" } = cdc;
+  const operations = new Set(cdc.operations ?? changeOperationSchema.options);
+  return {
+    ...{ start, mode, existingRows, schemaChanges, operations },
+    holdAll: cdc.holdAll ?? false,
+    keepsRows: mode !== "mirror" || !operations.has("delete"),
+    keepsColumns: mode === "history" || schemaChanges === "keep",
+  };
+}
+
+function ownColumn(name: string, type: LogicalType): Column {
+  return { name: `_driftless_${name}`, type, nullable: true, declared: "" };
+}
+
+/** The columns that each mode adds to a target's table. */
+export const OWN_COLUMNS: Record<Policy["mode"], readonly Column[]> = {
+  mirror: [],
+  "mark-deleted": [ownColumn("deleted", { kind: "boolean" })],
+  history: [
+    ownColumn("operation", { kind: "text", length: 16 }),
+    ownColumn("sequence", { kind: "integer", bits: 64, unsigned: false }),
+    ownColumn("time", { kind: "instant", precision: 3, calendar: "wide" }),
+  ],
+};
+
+/** The table that the target should have, from the one that a plain copy would make. */
+export function streamShape({ mode, operations }: Policy, plain: TableSchema): TableSchema {
+  const loosened = (index: Index): Index => ({ ...index, unique: false, primary: false });
+  const columns = [...plain.columns, ...OWN_COLUMNS[mode]];
+  if (mode === "history") {
+    const indexes = plain.indexes.filter((index) => isKeyIndex(index, plain.key)).slice(0, 1);
+    return {
+      ...plain,
+      columns: columns.map((column) => ({ ...column, nullable: true })),
+      indexes: indexes.map((index) => ({ ...loosened(index), name: "_driftless_key" })),
+      key: [],
+    };
+  }
+  if (mode === "mirror" && operations.size === 3) return plain;
+  // A row that the source has deleted or changed may stay, and hold a value that the source has given to another.
+  const indexes = plain.indexes
+    .filter((index) => !(index.unique && index.special))
+    .map((index) => (isKeyIndex(index, plain.key) ? index : loosened(index)));
+  return { ...plain, columns, indexes };
+}

@@ -1,0 +1,117 @@
+import { type Job, type Problem, problem, toProblem, words } from "@driftless/spec";
+import type { ChangeLog, TableDefinition } from "../contracts/log.ts";
+import type { Target } from "../contracts/target.ts";
+import type { Checklist } from "../plan/checklist.ts";
+import type { JobPlan } from "../plan/job-plan.ts";
+import type { TablePlan } from "../plan/table-plan.ts";
+import { sameTable, tableName } from "../rows/schema.ts";
+import { linkTo } from "./link.ts";
+import { type Policy, policyOf } from "./policy.ts";
+import { decodeStreamRecord } from "./state/record.ts";
+import { cascadeUnseen, targetNotEmpty } from "./table-checks.ts";
+
+export async function checkLog(job: Job, log: ChangeLog, checklist: Checklist): Promise<void> {
+  checklist.mark("log", "retention");
+  for (const found of await log.check({ wholeImages: policyOf(job).mode === "history" })) {
+    checklist.add(found.check, found.status, found.problem);
+  }
+}
+
+/** What a stream needs of its tables, beyond what a copy does. */
+export async function checkStreamTables(
+  job: Job,
+  { tables }: JobPlan,
+  log: ChangeLog,
+  target: Target,
+  checklist: Checklist,
+): Promise<void> {
+  const policy = policyOf(job);
+  const ours = decodeStreamRecord(await target.ledger.peek(job.name))?.entries.filter(({ shape }) => shape) ?? [];
+  for (const plan of tables) {
+    const { field, target: table, selection } = plan;
+    const fail = (id: "tables" | "keys" | "privileges", found?: Problem): void =>
+      checklist.add(id, "failed", found && { field, ...found });
+    fail("tables", unstreamable(plan, tables));
+    const refuses = policy.start === "snapshot" && policy.existingRows === "refuse";
+    if (refuses && !ours.some((entry) => sameTable(entry.target, table.ref)) && (await target.hasRows(table.ref)))
+      fail("tables", targetNotEmpty(table.ref));
+    if (table.references.length + table.referencedBy.length > 0)
+      fail("privileges", await target.editor.checkForeignKeys());
+    try {
+      const definition = selection.table.view ? undefined : await log.define(selection.table.ref);
+      if (!definition) continue;
+      linkTo(
+        policy,
+        {
+          definition,
+          chosen: plan.fits.map((fit) => ({ source: fit.source, to: fit.target.name })),
+          wanted: plan.wanted,
+        },
+        table,
+      );
+      await checkCascades(policy, definition, plan, tables, log, checklist);
+    } catch (error) {
+      if (toProblem(error).retryable) throw error;
+      fail("keys", toProblem(error));
+    }
+  }
+}
+
+function unstreamable(plan: TablePlan, plans: readonly TablePlan[]): Problem | undefined {
+  const { ref, view } = plan.selection.table;
+  const name = tableName(ref);
+  if (!view && plans.find((other) => sameTable(other.selection.table.ref, ref)) === plan) return undefined;
+  return problem({
+    code: "table-unstreamable",
+    side: "job",
+    message: view
+      ? words(`"${name}" is a view, whose changes are in no log.`, `“${name}”是视图，它的变更不在日志中。`)
+      : words(`The job names "${name}" twice.`, `任务中两次指定了“${name}”。`),
+    hint: view
+      ? words("Name its tables instead, or use a batch job.", "请改为指定它依赖的表，或使用批量任务。")
+      : words("Use a job for each target.", "请为每个目标分别建立任务。"),
+  });
+}
+
+async function checkCascades(
+  policy: Policy,
+  definition: TableDefinition,
+  plan: TablePlan,
+  plans: readonly TablePlan[],
+  log: ChangeLog,
+  checklist: Checklist,
+): Promise<void> {
+  for (const cascade of definition.cascades) {
+    const about = { side: "source", field: plan.field } as const;
+    const key = `"${cascade.name}" of "${plan.name}"`;
+    const keyZh = `“${plan.name}”的外键“${cascade.name}”`;
+    if (policy.mode === "history") {
+      const message = words(
+        `The source may not log what the foreign key ${key} cascades.`,
+        `源端可能不记录${keyZh}级联产生的变更。`,
+      );
+      const hint = words("The history then shows only the parent's change.", "此时变更历史中只有父表的变更。");
+      checklist.add("keys", "warning", problem({ code: "cascade-unlogged", ...about, message, hint }));
+      continue;
+    }
+    const inJob = plans.some((other) => sameTable(other.selection.table.ref, cascade.parent));
+    if (!inJob && (await log.define(cascade.parent))?.cascades.length)
+      checklist.add("keys", "failed", cascadeUnseen(definition, cascade));
+    const comparesOtherwise = plan.fits.some(
+      ({ source, target }) =>
+        cascade.columns.includes(source.name) &&
+        /_ci$/.test(source.native?.collation ?? "") &&
+        source.native?.collation !== target.native?.collation,
+    );
+    if (!comparesOtherwise) continue;
+    const message = words(
+      `The foreign key ${key} ignores letter case in the source, and not in the target.`,
+      `${keyZh}在源端不区分大小写，在目标端则区分。`,
+    );
+    const hint = words(
+      "A cascade misses a row that spells its parent's key otherwise.",
+      "如果子行中键的写法与父行不同，级联会遗漏该行。",
+    );
+    checklist.add("keys", "warning", problem({ code: "cascade-collation", ...about, message, hint }));
+  }
+}

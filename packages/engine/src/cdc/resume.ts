@@ -1,0 +1,69 @@
+import { DriftlessError, words } from "@driftless/spec";
+import type { Source } from "../contracts/source.ts";
+import type { Target } from "../contracts/target.ts";
+import type { StreamContext } from "./context.ts";
+import { discardCopy } from "./copy/begin.ts";
+import { carryOut, enrolTables, rulesOf } from "./state/enrol.ts";
+
+function modeChanged(from: string, to: string): DriftlessError {
+  return new DriftlessError({
+    code: "resume-unsafe",
+    side: "job",
+    field: "cdc.mode",
+    message: words(
+      `The target's tables were written in mode ${from}, not ${to}.`,
+      `目标表是以 ${from} 模式写入的，而不是 ${to}。`,
+    ),
+    hint: words(
+      "Undo the change, or make a new job with other target tables.",
+      "请撤销改动，或新建任务并写入其他目标表。",
+    ),
+  });
+}
+
+/** Brings the stored record up to date with what has happened since it was saved: edits, requests and a failover. */
+export async function resumeRecord(
+  context: StreamContext,
+  source: Source,
+  target: Target,
+  restart: boolean,
+): Promise<void> {
+  const { job, policy, host, log, roster, store, report } = context;
+  const { record, checkpoints } = store;
+  if (record.mode !== policy.mode && roster.entries.some(({ shape }) => shape))
+    throw modeChanged(record.mode, policy.mode);
+  record.mode = policy.mode;
+
+  if (restart) {
+    for (const entry of roster.entries) {
+      Object.assign(entry, {
+        state: "stale",
+        fault: undefined,
+        requested: true,
+        skipsSnapshot: policy.start !== "snapshot",
+      });
+    }
+    Object.assign(record, { main: undefined, side: undefined, started: false, pending: undefined, intent: undefined });
+  }
+  for (const entry of roster.entries)
+    if (entry.fault) roster.markStale(entry, words("It is being tried again.", "正在重试。"));
+  if (record.rules !== rulesOf(job)) {
+    for (const left of enrolTables(context, target, await source.listTables()))
+      await discardCopy(context, target, left);
+  }
+  for (const { id, ...request } of host.requests ?? []) {
+    if (id <= record.handledRequest) continue;
+    // What was asked of an earlier stream of this name does not bind a new one.
+    if (record.started) carryOut(context, request);
+    record.handledRequest = id;
+  }
+
+  const moved = words("The source is now another server.", "源端已切换到另一台服务器。");
+  if (record.side && checkpoints.side?.position.server !== log.server) {
+    for (const entry of roster.inState("copying")) roster.markStale(entry, moved);
+  }
+  if (roster.inState("copying").length === 0 && roster.inState("stale").length > 0) record.side = undefined;
+  if (record.main && checkpoints.main?.position.server !== log.server)
+    report.milestone({ kind: "failover", message: moved });
+  await store.save(target);
+}

@@ -1,0 +1,273 @@
+import { DriftlessError, isDriftlessError, words } from "@driftless/spec";
+import type { SchemaChange, SchemaPiece, TableDefinition } from "../../contracts/log.ts";
+import type { Target } from "../../contracts/target.ts";
+import { sameTable, type TableRef, tableName } from "../../rows/schema.ts";
+import { appendMarker } from "../apply/history.ts";
+import type { Transaction } from "../apply/transaction.ts";
+import type { StreamContext } from "../context.ts";
+import type { Lane } from "../lane.ts";
+import { linkTo, shapeOf } from "../link.ts";
+import { entryFor } from "../state/enrol.ts";
+import type { Entry } from "../state/record.ts";
+import { because, parentsOf } from "../state/roster.ts";
+import { refuseUnfitTarget } from "../table-checks.ts";
+import { planInPlace, planReshape } from "./alteration.ts";
+
+const STATEMENT_CHARACTERS = 4000;
+const RESHAPED = words("Its columns changed in a way that needs a new copy.", "列的变化需要重新复制。");
+
+type Change<Kind> = SchemaChange & { kind: Kind };
+
+/** What a change leaves to the transaction that moves the checkpoint past it. */
+interface Step {
+  write?(transaction: Transaction): Promise<void>;
+  amend?(): void;
+}
+
+interface Scene {
+  context: StreamContext;
+  lane: Lane;
+  target: Target;
+  piece: SchemaPiece;
+}
+
+function keepsColumns(old: TableDefinition, change: SchemaChange): change is Change<"altered"> {
+  if (change.kind !== "altered") return false;
+  const facts = ({ columns, key, cascades }: TableDefinition): string =>
+    JSON.stringify([columns.map(({ name, type, nullable, native }) => [name, type, nullable, native]), key, cascades]);
+  return facts(old) === facts(change.definition) && change.origins.every((name, at) => name === old.columns[at]?.name);
+}
+
+/** Follows one statement in place where that is provably right, and otherwise has the tables copied again. */
+export async function followSchema(
+  context: StreamContext,
+  lane: Lane,
+  target: Target,
+  piece: SchemaPiece,
+): Promise<void> {
+  const { roster, report, store } = context;
+  const { members } = lane;
+  const scene = { context, lane, target, piece };
+  const isNew = ({ kind, ref }: SchemaChange): boolean =>
+    (kind === "created" || kind === "replaced") &&
+    (roster.get(ref) ? roster.get(ref)?.state === "dropped" : entryFor(context, target, ref) !== undefined);
+  const concerning = piece.changes.filter(
+    (change) => members.get(change.ref) || members.edgesFrom(change.ref).length > 0 || isNew(change),
+  );
+  if (concerning.length === 0) return lane.pass(target, piece.end);
+  const ours = concerning.filter((change) => members.own(change.ref) || isNew(change));
+  await requireApproval(scene, ours);
+
+  const steps: Step[] = [];
+  try {
+    for (const change of concerning) {
+      const entry = members.own(change.ref) && roster.get(change.ref);
+      if (entry) steps.push(await followMember(scene, entry, change));
+      else steps.push(isNew(change) ? await followNewTable(scene, change) : followParent(scene, change));
+    }
+    await lane.commit(target, async (transaction) => {
+      for (const { write } of steps) await write?.(transaction);
+      const amend = (): void => {
+        for (const step of steps) step.amend?.();
+        if (lane.name === "main") store.record.intent = undefined;
+        if (store.record.pending?.at === piece.end.label) store.record.pending = undefined;
+      };
+      return { end: piece.end, amend };
+    });
+  } catch (error) {
+    if (!isDriftlessError(error) || error.problem.retryable || error.problem.code === "superseded") throw error;
+    // The target refuses it, as when a view depends on a column. That holds up no other table.
+    for (const { ref } of concerning) {
+      const entry = roster.get(ref) ?? entryFor(context, target, ref);
+      if (entry && !roster.get(ref)) roster.add(entry);
+      if (entry && ours.some((change) => change.ref === ref)) roster.suspendFor(entry, error.problem);
+      else members.lose(ref, because({ ref }));
+    }
+    await lane.commit(target, async () => ({
+      end: piece.end,
+      amend: () => Object.assign(store.record, { intent: undefined }),
+    }));
+  }
+  members.refresh();
+  for (const { ref } of ours) {
+    const table = tableName(ref);
+    const message = words(`The source changed "${table}".`, `源端更改了“${table}”。`);
+    report.milestone({
+      kind: "schema-change",
+      table,
+      message,
+      statement: piece.statement.slice(0, STATEMENT_CHARACTERS),
+    });
+  }
+}
+
+async function requireApproval({ context, lane, target, piece }: Scene, changes: SchemaChange[]): Promise<void> {
+  const { policy, store } = context;
+  const [first] = changes.filter((change) => {
+    const old = lane.members.own(change.ref);
+    return !old || !keepsColumns(old, change);
+  });
+  const { pending } = store.record;
+  if (policy.schemaChanges !== "approve" || !first || (pending?.approved && pending.at === piece.end.label)) return;
+  await store.save(target, () => Object.assign(store.record, { pending: { at: piece.end.label, approved: false } }));
+  const name = tableName(first.ref);
+  throw new DriftlessError({
+    code: "approval-needed",
+    side: "source",
+    field: "cdc.schemaChanges",
+    found: piece.statement.slice(0, STATEMENT_CHARACTERS),
+    message: words(
+      `The stream has stopped before a schema change to "${name}".`,
+      `同步已在“${name}”的结构变更之前暂停。`,
+    ),
+    hint: words(
+      "Approve it to go on. All that came before it is in the target.",
+      "批准后将继续。此前的变更都已写入目标端。",
+    ),
+  });
+}
+
+async function followMember(scene: Scene, entry: Entry, change: SchemaChange): Promise<Step> {
+  const { context, lane } = scene;
+  const { roster } = context;
+  const { copy } = entry;
+  if (change.kind === "truncated") return followTruncate(scene, entry);
+  if (change.kind === "dropped") roster.markDropped(entry);
+  else if (change.kind === "replaced") roster.markStale(entry, change.reason);
+  else if (change.kind === "altered" && lane.name === "main") return followAlter(scene, entry, change);
+  else if (copy && lane.name === "side" && keepsColumns(copy.definition, change))
+    return { amend: () => Object.assign(copy, { definition: change.definition }) };
+  else roster.markStale(entry, words("It changed while it was being copied.", "它在复制期间发生了结构变更。"));
+  return {};
+}
+
+function followTruncate({ context, lane, target, piece }: Scene, entry: Entry): Step {
+  const { policy, store } = context;
+  if (!policy.operations.has("delete")) return {};
+  if (policy.schemaChanges === "keep" && policy.mode === "mirror" && lane.name === "main") {
+    const note = words("It keeps rows that the source has truncated.", "它保留了源端已清空的数据。");
+    return { amend: () => Object.assign(entry, { retains: true, note }) };
+  }
+  return {
+    async write(transaction): Promise<void> {
+      const sink = await transaction.sink(entry.ref);
+      if (!sink) return;
+      const { table, own, name } = sink.link;
+      if (policy.mode === "history") return appendMarker(sink, "truncate", store.sequence++, piece.since);
+      await (own[0] ? target.editor.markAll(table.ref, own[0]) : target.editor.removeAll(table.ref));
+      await context.dirt.supersedeAll(name);
+    },
+  };
+}
+
+/** Whether the lane sees every change that can cascade to the table. */
+function seesParents({ context, lane: { members } }: Scene, definition: TableDefinition): boolean {
+  const isSeen = (ref: TableRef): boolean => members.own(ref) !== undefined || members.get(ref)?.cascades.length === 0;
+  return context.policy.mode === "history" || parentsOf(definition).every(isSeen);
+}
+
+async function followAlter(scene: Scene, entry: Entry, { definition, origins }: Change<"altered">): Promise<Step> {
+  const { context, target } = scene;
+  const { policy, roster, store } = context;
+  const { editor } = target;
+  const present = await target.describe(entry.target);
+  const shape = { definition, rule: entry.rule };
+  const [old, next] = [
+    shapeOf(policy, entry.target, entry.shape as typeof shape),
+    shapeOf(policy, entry.target, shape),
+  ];
+  const before = JSON.stringify([present?.columns, present?.indexes]);
+  const { intent } = store.record;
+  const done = intent && sameTable(intent.table, entry.target) && intent.before !== before;
+  const dropsColumn = old.definition.columns.some(({ name }) => !origins.includes(name));
+  const alteration = done
+    ? { changes: [], retains: policy.keepsColumns && dropsColumn }
+    : present && (await planInPlace({ policy, target, present, old, next }, origins));
+  if (!present || !alteration || !seesParents(scene, definition)) {
+    roster.markStale(entry, RESHAPED);
+    return {};
+  }
+  const { changes, retains } = alteration;
+  if (changes.length > 0 && !editor.altersAtomically) {
+    await store.save(target, () => Object.assign(store.record, { intent: { table: entry.target, before } }));
+    await editor.alter(present, changes);
+  }
+  const note = words("It keeps columns that the source has dropped.", "它保留了源端已删除的列。");
+  return {
+    write: async () => (changes.length > 0 && editor.altersAtomically ? editor.alter(present, changes) : undefined),
+    amend(): void {
+      Object.assign(entry, { shape }, retains && policy.mode !== "history" && { retains, note });
+      renameInChildren(scene, old.definition, definition, origins);
+    },
+  };
+}
+
+function renameInChildren(
+  { context, lane }: Scene,
+  old: TableDefinition,
+  now: TableDefinition,
+  origins: readonly (string | null)[],
+): void {
+  const renamed = (name: string): string => now.columns[origins.indexOf(name)]?.name ?? name;
+  for (const { child } of lane.members.edgesFrom(old.ref)) {
+    const entry = context.roster.get(child);
+    const holder = lane.name === "main" ? entry?.shape : entry?.copy;
+    if (!holder || sameTable(child, old.ref)) continue;
+    const cascades = holder.definition.cascades.map((cascade) =>
+      sameTable(cascade.parent, old.ref) ? { ...cascade, parentColumns: cascade.parentColumns.map(renamed) } : cascade,
+    );
+    holder.definition = { ...holder.definition, cascades };
+  }
+}
+
+/** A parent that the lane only watches. */
+function followParent(scene: Scene, change: SchemaChange): Step {
+  const { members } = scene.lane;
+  const old = members.get(change.ref);
+  if (change.kind === "truncated") return {};
+  if (!old || change.kind !== "altered" || change.definition.cascades.length > 0) {
+    members.lose(change.ref, because(change));
+    return {};
+  }
+  return {
+    amend(): void {
+      const { watched } = members;
+      if (watched.includes(old)) watched[watched.indexOf(old)] = change.definition;
+      renameInChildren(scene, old, change.definition, change.origins);
+    },
+  };
+}
+
+async function followNewTable(scene: Scene, change: SchemaChange): Promise<Step> {
+  const { context, lane, target } = scene;
+  const { roster, policy } = context;
+  const known = roster.get(change.ref);
+  const entry = known ?? (entryFor(context, target, change.ref) as Entry);
+  const inPlace =
+    change.kind === "created" && lane.name === "main" && !entry.shape && seesParents(scene, change.definition);
+  if (!inPlace || (await target.hasRows(entry.target))) {
+    if (!known) roster.add(entry);
+    roster.markStale(entry, words("It is new in the source.", "它是源端的新表。"));
+    return {};
+  }
+  const shape = { definition: change.definition, rule: entry.rule };
+  const next = shapeOf(policy, entry.target, shape);
+  const present = await target.describe(entry.target);
+  refuseUnfitTarget(context, target, entry, present);
+  if (present) {
+    linkTo(policy, next, present);
+    const { changes } = await planReshape({ policy, target, present, next });
+    if (changes.length > 0) await target.editor.alter(present, changes);
+  } else {
+    const design = await target.design(next.wanted);
+    linkTo(policy, next, design.table);
+    await target.create(design);
+    for (const reason of await target.buildIndexes(design)) context.report.log("warn", reason, tableName(entry.ref));
+  }
+  return {
+    amend(): void {
+      if (!roster.get(entry.ref)) roster.add(entry);
+      if (roster.get(entry.ref) === entry) Object.assign(entry, { state: "in-step", shape, note: undefined });
+    },
+  };
+}

@@ -1,0 +1,87 @@
+import { DriftlessError, type Job, type StreamRequest, suggest, words } from "@driftless/spec";
+import type { ListedTable } from "../../contracts/source.ts";
+import type { Target } from "../../contracts/target.ts";
+import { type SelectedTable, selectTables } from "../../plan/select-tables.ts";
+import { sameTable, type TableRef, tableName } from "../../rows/schema.ts";
+import type { StreamContext } from "../context.ts";
+import type { Entry } from "./record.ts";
+
+/** The working tables of gh-ost and pt-online-schema-change. */
+const SHADOW_TABLE = /^_+.+_(gho|ghc|ghk|del|new|old)$/;
+
+function select(job: Job, tables: readonly ListedTable[], defaultSchema: string): SelectedTable[] {
+  const named = (job.tables ?? []).map((entry) => (typeof entry === "string" ? entry : entry.from));
+  const listed = tables.filter(({ ref }) => !SHADOW_TABLE.test(ref.name) || named.includes(ref.name));
+  return selectTables(job, listed, defaultSchema, { mayBeMissing: true });
+}
+
+function newEntry({ ref, to, columns }: SelectedTable, target: Target): Entry {
+  return { ref, target: target.locate(ref, to), rule: { to, columns }, state: "stale" };
+}
+
+const listing = (ref: TableRef): ListedTable => ({ ref, view: false, rows: null, bytes: null, key: [] });
+
+/** The entry for a table that the log shows for the first time, if the job covers it. */
+export function entryFor({ job, log }: StreamContext, target: Target, ref: TableRef): Entry | undefined {
+  if (ref.schema !== undefined || ref.name.startsWith("_driftless_")) return undefined;
+  const [selected] = select(job, [listing(ref)], log.info.defaultSchema);
+  return selected && newEntry(selected, target);
+}
+
+/**
+ * Holds the entries against the job's `tables` and today's catalogue. Gives those that the job no longer covers.
+ * While the job stays as it is this is not needed: the log tells of each new table, at the right position.
+ */
+export function enrolTables(context: StreamContext, target: Target, listed: readonly ListedTable[]): Entry[] {
+  const { job, log, roster, store, policy } = context;
+  const known = roster.entries.filter(({ ref }) => !listed.some((table) => sameTable(table.ref, ref)));
+  const tables = [...listed.filter(({ view }) => !view), ...known.map(({ ref }) => listing(ref))];
+  const wanted = select(job, tables, log.info.defaultSchema).map((table) => newEntry(table, target));
+  const left = roster.entries.filter(
+    (entry) => !wanted.some(({ ref, target: into }) => sameTable(ref, entry.ref) && sameTable(into, entry.target)),
+  );
+  for (const entry of left) {
+    roster.markChildrenStale(entry.ref, words("A table left the job.", "有一张表已从任务中移除。"));
+    roster.remove(entry);
+  }
+  for (const fresh of wanted) {
+    const entry = roster.get(fresh.ref);
+    if (!entry) roster.add({ ...fresh, skipsSnapshot: policy.start !== "snapshot" });
+    else if (JSON.stringify(entry.rule.columns) !== JSON.stringify(fresh.rule.columns)) {
+      entry.rule = fresh.rule;
+      roster.markStale(entry, words("The job's columns changed.", "任务的列已更改。"));
+    }
+  }
+  store.record.rules = rulesOf(job);
+  store.touch();
+  return left;
+}
+
+export function rulesOf({ tables }: Job): string {
+  return JSON.stringify(tables ?? null);
+}
+
+export function carryOut({ roster, store, report }: StreamContext, { action, table }: StreamRequest): void {
+  if (action === "approve") {
+    if (store.record.pending) store.record.pending.approved = true;
+    return;
+  }
+  const entries = roster.entries.filter(({ ref }) => table === undefined || tableName(ref) === table);
+  if (entries.length === 0 && table !== undefined) {
+    const message = words(`The stream has no table "${table}".`, `该同步任务没有表“${table}”。`);
+    const hint = suggest(
+      table,
+      roster.entries.map(({ ref }) => tableName(ref)),
+    );
+    report.problem("warn", new DriftlessError({ code: "table-missing", side: "job", message, hint }).problem);
+  }
+  const copyAgain = (entry: Entry): void => {
+    entry.requested = true;
+    roster.markStale(entry, words("A new copy was asked for.", "已请求重新复制。"));
+    for (const relative of roster.dependents(entry)) if (relative.state === "suspended") copyAgain(relative);
+  };
+  for (const entry of entries) {
+    if (action === "copy") copyAgain(entry);
+    else roster.suspend(entry, words("It was suspended on request.", "已按请求暂停。"));
+  }
+}

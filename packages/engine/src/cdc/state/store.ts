@@ -1,0 +1,106 @@
+import { randomUUID } from "node:crypto";
+import { LEDGER_FORMAT } from "../../batch/record.ts";
+import type { ChunkKey, Claim } from "../../contracts/ledger.ts";
+import type { LogPosition } from "../../contracts/log.ts";
+import type { Target } from "../../contracts/target.ts";
+import { type Checkpoint, decodeCheckpoint, decodeStreamRecord, type LaneName, type StreamRecord } from "./record.ts";
+
+/** Checkpoints are kept as the chunks of a table that no copy has. */
+const CHECKPOINTS = -1;
+const LANES: readonly LaneName[] = ["main", "side"];
+
+/** What a transaction's work leaves to be done as it commits. */
+export interface Ending {
+  positions?: Partial<Record<LaneName, LogPosition>>;
+  /** Changes the record in a way that is true only if the transaction commits. */
+  amend?(): void;
+}
+
+/**
+ * A stream's record and checkpoints, in the target. After any failure it is thrown away and loaded again, so
+ * what is in memory never has to be rolled back. A change to the record that is safe to store early, such as
+ * a table turning stale, is made at once and marked with `touch`.
+ */
+export class StreamStore {
+  readonly claim: Claim;
+  readonly record: StreamRecord;
+  readonly checkpoints: Partial<Record<LaneName, Checkpoint>>;
+  readonly dirtyGroups: Record<LaneName, number>;
+  readonly window: Checkpoint["window"];
+  sequence: number;
+  committedAt?: Date;
+  private touched = false;
+  private turn: Promise<void> = Promise.resolve();
+
+  private constructor(claim: Claim, record: StreamRecord, checkpoints: StreamStore["checkpoints"]) {
+    const { main, side } = checkpoints;
+    this.claim = claim;
+    this.record = record;
+    this.checkpoints = checkpoints;
+    this.dirtyGroups = { main: main?.dirtyGroups ?? 0, side: side?.dirtyGroups ?? 0 };
+    this.window = (record.main ? main : side)?.window ?? [];
+    // From the clock at first, so that a history keeps its order even if its checkpoint is deleted.
+    this.sequence = Math.max(main?.sequence ?? 0, side?.sequence ?? 0) || Date.now() * 1000;
+  }
+
+  static async load(target: Target, claim: Claim, mode: string): Promise<StreamStore> {
+    const record: StreamRecord = decodeStreamRecord(await target.ledger.peek(claim.job)) ?? {
+      ...{ format: LEDGER_FORMAT, kind: "cdc", streamId: randomUUID(), mode, rules: "" },
+      ...{ started: false, handledRequest: 0, nextNumber: 0, entries: [] },
+    };
+    const checkpoints: StreamStore["checkpoints"] = {};
+    for (const [chunk, lane] of LANES.entries()) {
+      const key = { runId: record.streamId, table: CHECKPOINTS, chunk };
+      await target.ledger.addChunk(claim, key, lane);
+      const stored = await target.atomically(() => target.ledger.holdChunk(claim, key));
+      if (stored !== null) checkpoints[lane] = decodeCheckpoint(stored);
+    }
+    return new StreamStore(claim, record, checkpoints);
+  }
+
+  touch(): void {
+    this.touched = true;
+  }
+
+  save(target: Target, amend: () => void = () => {}): Promise<void> {
+    return this.transact(target, async () => ({ amend }));
+  }
+
+  /** Lanes work at once and commit in turn, or one could store the other's amendment ahead of its rows. */
+  async transact(target: Target, work: () => Promise<Ending>): Promise<void> {
+    let pass: ((outcome: Promise<void>) => void) | undefined;
+    const committed = target.atomically(async () => {
+      const ending = await work();
+      const earlier = this.turn;
+      this.turn = new Promise((resolve) => {
+        pass = resolve;
+      });
+      // A failed commit fails all later ones, as the record in memory may be ahead of the stored one.
+      this.turn.catch(() => {});
+      await earlier;
+      await this.write(target, ending);
+    });
+    await committed.finally(() => pass?.(committed));
+    this.committedAt = new Date();
+  }
+
+  private async write({ ledger }: Target, { positions = {}, amend }: Ending): Promise<void> {
+    amend?.();
+    const moved = LANES.filter((lane) => positions[lane]);
+    // Either write confirms the claim, and no transaction may commit without that.
+    if (amend || this.touched || moved.length === 0) {
+      this.touched = false;
+      await ledger.save(this.claim, JSON.stringify(this.record));
+    }
+    for (const lane of moved) {
+      const { sequence, window } = this;
+      const position = positions[lane] as LogPosition;
+      this.checkpoints[lane] = { position, dirtyGroups: this.dirtyGroups[lane], sequence, window };
+      await ledger.finishChunk(this.claim, this.keyOf(lane), JSON.stringify(this.checkpoints[lane]));
+    }
+  }
+
+  private keyOf(lane: LaneName): ChunkKey {
+    return { runId: this.record.streamId, table: CHECKPOINTS, chunk: LANES.indexOf(lane) };
+  }
+}

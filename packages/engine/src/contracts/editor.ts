@@ -1,0 +1,49 @@
+import type { Problem } from "@driftless/spec";
+import type { Cell } from "../rows/cells.ts";
+import type { Column, Index, TableRef, TableSchema } from "../rows/schema.ts";
+
+/** The rows whose columns `by` hold one of the tuples. A tuple that the columns could never hold matches nothing. */
+export interface Match {
+  table: TableSchema;
+  by: readonly Column[];
+  tuples: readonly (readonly Cell[])[];
+  /** For each of `by`, the source's column. Text that the source tells apart does not match. */
+  sourceColumns: readonly Column[];
+}
+
+export interface Found {
+  /** The place of the first tuple that it matches. */
+  tuple: number;
+  cells: Cell[];
+}
+
+/** `after` names the column before it, or is null for the first. A store that cannot order columns ignores it. */
+export type TableChange =
+  | { kind: "add"; column: Column; fill: Cell; after: string | null }
+  | { kind: "change"; from: Column; column: Column; after?: string | null }
+  | { kind: "drop"; column: Column }
+  | { kind: "add-index" | "drop-index"; index: Index };
+
+/** What a stream needs of a target, beyond loading rows. All but `alter` and `copyTable` are called within `atomically`. */
+export interface Editor {
+  /** Whether `alter` can be part of a transaction. If not, it commits by itself, all of it or none. */
+  altersAtomically: boolean;
+  alter(table: TableSchema, changes: readonly TableChange[]): Promise<void>;
+  /** Copies a table's rows into a new one, unless that exists. */
+  copyTable(table: TableRef, copy: TableRef): Promise<void>;
+
+  /** What the account lacks to do `ignoreForeignKeys`. */
+  checkForeignKeys(): Promise<Problem | undefined>;
+  /** For the rest of the transaction at least, foreign keys neither check nor act. */
+  ignoreForeignKeys(): Promise<void>;
+
+  find(match: Match, columns: readonly Column[], limit?: number): Promise<Found[]>;
+  remove(match: Match): Promise<void>;
+  /** Here NULL matches NULL, and text only the same bytes. It removes one row for each tuple, or `every` one that matches. */
+  removeCopies(match: Match, every: boolean): Promise<void>;
+  /** With `listed`, only the rows whose key is in that table too. */
+  removeAll(table: TableRef, listed?: { table: TableRef; key: readonly Column[] }): Promise<void>;
+  /** Sets a flag in every row. */
+  markAll(table: TableRef, flag: Column): Promise<void>;
+  insertAll(table: TableRef, from: TableRef, columns: readonly Column[]): Promise<void>;
+}
