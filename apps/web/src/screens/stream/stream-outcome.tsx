@@ -1,4 +1,12 @@
-import { type JobResource, type Problem, type RunResource, remedyFor, type StreamResource } from "@driftless/spec";
+import {
+  type CdcSettings,
+  changeOperationSchema,
+  type JobResource,
+  type Problem,
+  type RunResource,
+  remedyFor,
+  type StreamResource,
+} from "@driftless/spec";
 import { CirclePause, Pencil } from "lucide-react";
 import { useLocale, useTranslations } from "next-intl";
 import type { ReactNode } from "react";
@@ -60,13 +68,13 @@ export function StreamOutcome({ run, job }: OutcomeProps): ReactNode {
   }
   if (stream && !stream.current && run.phase !== "checking") {
     return (
-      <Notice tone="caution" title={t("outcome.silent", { time: formats.dateTime(stream.reportedAt) })}>
+      <Notice tone="caution" title={t("stream.silent", { time: formats.dateTime(stream.reportedAt) })}>
         {lastKnown}
         <p>{t("stream.silentHelp")}</p>
       </Notice>
     );
   }
-  if (stream?.consistent) return <Consistent runId={run.id} stream={stream} />;
+  if (stream?.consistent) return <Consistent runId={run.id} stream={stream} settings={job?.spec.cdc} />;
   return (
     <Notice {...STATE_LOOKS.running} title={t(`outcome.doing.${run.phase ?? "checking"}`)}>
       {stream?.current || run.phase === "copying" ? <p>{t("stream.notYetHelp")}</p> : lastKnown}
@@ -105,7 +113,13 @@ function LastKnown({ stream }: { stream: StreamResource | null }): ReactNode {
   );
 }
 
-function Consistent({ runId, stream }: { runId: string; stream: StreamResource }): ReactNode {
+interface ConsistentProps {
+  runId: string;
+  stream: StreamResource;
+  settings: CdcSettings | undefined;
+}
+
+function Consistent({ runId, stream, settings: { start = "snapshot", operations } = {} }: ConsistentProps): ReactNode {
   const t = useTranslations();
   const formats = useFormats();
   const consistency = consistencyOf(stream);
@@ -118,6 +132,10 @@ function Consistent({ runId, stream }: { runId: string; stream: StreamResource }
       {stream.consistentAsOf && (
         // Not announced, or a screen reader would repeat the notice every second.
         <p aria-live="off">{t("stream.asOf", { time: formats.dateTime(stream.consistentAsOf) })}</p>
+      )}
+      {start !== "snapshot" && <p>{t("stream.noSnapshot")}</p>}
+      {changeOperationSchema.options.some((it) => operations?.includes(it) === false) && (
+        <p>{t("stream.someOperations")}</p>
       )}
     </Notice>
   );
