@@ -3,6 +3,7 @@ import { words } from "@driftless/spec";
 import type { RowContext, RowDecoder, Unsuited } from "./contract.ts";
 import { bitAt, type CellReader, Cursor, malformed, prefixedEnd } from "./cursor.ts";
 import { applyEdit } from "./json-edit.ts";
+import { doubtfulOmission } from "./omissions.ts";
 import { type ColumnPlan, OTHER_LABELS, unsuited } from "./plan.ts";
 import { type RowsEvent, readRowsEvent } from "./rows-event.ts";
 import { UnknownLabel, verbatim } from "./strings.ts";
@@ -30,6 +31,7 @@ class Refusal extends Error {
 }
 
 export class TableDecoder implements RowDecoder {
+  private readonly definition: TableDefinition;
   private readonly plans: readonly ColumnPlan[];
   private readonly readers: readonly CellReader[];
   /** The columns that are not hidden, which come first. */
@@ -42,7 +44,9 @@ export class TableDecoder implements RowDecoder {
   private readonly ends: Float64Array;
   private reading = 0;
 
-  constructor(plans: readonly ColumnPlan[], { columns, defaults }: TableDefinition, mariadb: boolean) {
+  constructor(plans: readonly ColumnPlan[], definition: TableDefinition, mariadb: boolean) {
+    const { columns, defaults } = definition;
+    this.definition = definition;
     this.plans = plans;
     this.readers = plans.map(({ read }) => read);
     this.width = columns.length;
@@ -58,8 +62,11 @@ export class TableDecoder implements RowDecoder {
 
   decode(type: number, body: Buffer, into: ChangeBuilder, context: RowContext): Unsuited | undefined {
     try {
-      this.addRows(readRowsEvent(type, body, this.plans.length, this.mariadb), into, context);
-      return undefined;
+      const event = readRowsEvent(type, body, this.plans.length, this.mariadb);
+      const mayOmit = this.mariadb && event.operation === Operation.before;
+      const doubt = mayOmit ? doubtfulOmission(this.definition, event.presentAfter) : undefined;
+      if (!doubt) this.addRows(event, into, context);
+      return doubt;
     } catch (error) {
       if (error instanceof Refusal) return error.unsuited;
       if (error instanceof UnknownLabel) return unsuited(this.plans[this.reading]?.column?.name ?? "", OTHER_LABELS);

@@ -12,7 +12,7 @@ type Json = string | Json[] | Map<string, Json>;
 type Step = string | number;
 
 const Action = { replace: 0, insert: 1, remove: 2 } as const;
-const STEP = /\.(?:("(?:[^"\\]|\\.)*")|([^.["]+))|\[(?:(\d+)|last(?: ?- ?(\d+))?)\]/gsy;
+const STEP = /\.(?:("(?:[^"\\]|\\["\\/bfnrt]|\\u[\da-fA-F]{4})*")|([^.["]+))|\[(?:(\d+)|last(?: ?- ?(\d+))?)\]/gsy;
 
 /** An escape above 127 stands for a character, where the rest of the token is bytes. */
 function keyOf(token: string): string {

@@ -18,6 +18,7 @@ const Tag = {
   opaque: 15,
 };
 const LITERALS = ["null", "true", "false"];
+const NO_BYTES = Buffer.alloc(0);
 const QUOTE = 0x22;
 const BACKSLASH = 0x5c;
 const EXPONENT = 0x65;
@@ -34,7 +35,7 @@ const ESCAPES = Array.from({ length: BACKSLASH + 1 }, (_, code) =>
 class Printer {
   out: Buffer = Buffer.allocUnsafeSlow(1 << 16);
   at = 0;
-  private from: Buffer = this.out;
+  private from: Buffer = NO_BYTES;
   private limit = 0;
   /** Where the bytes begin whose length was last read. */
   private content = 0;
@@ -46,6 +47,7 @@ class Printer {
     // A NOT NULL column that was given no value is empty.
     if (start === end) this.text("null");
     else this.value(from[start] as number, start + 1, end, 0);
+    this.from = NO_BYTES;
   }
 
   private room(bytes: number): Buffer {

@@ -1,4 +1,4 @@
-import { ChangeBuilder, type Column, type TableDefinition } from "@driftless/engine";
+import { ChangeBuilder, type Column, type Index, type TableDefinition } from "@driftless/engine";
 import { type Words, words } from "@driftless/spec";
 import { cellReader, cellSkipper } from "./cells.ts";
 import { type Charset, type Charsets, charsetName } from "./charsets.ts";
@@ -70,10 +70,15 @@ async function ownColumn(column: Column, logged: LoggedColumn, charsets: Charset
 }
 
 /** MySQL adds a column for each expression in an index, and MariaDB a BIGINT for each unique index that it hashes. */
-function hiddenColumn(logged: LoggedColumn, position: number, mariadb: boolean): ColumnPlan | Unsuited {
+function mayBeHidden({ name, type }: LoggedColumn, indexes: readonly Index[], mariadb: boolean): boolean {
+  if (name !== undefined) return HIDDEN_NAME.test(name);
+  if (!mariadb) return indexes.some(({ special }) => special);
+  return type === Type.longlong && indexes.some(({ unique, primary }) => unique && !primary);
+}
+
+function extraColumn(logged: LoggedColumn, position: number, hidden: boolean): ColumnPlan | Unsuited {
   const read = cellSkipper(logged);
-  const mayBeHidden = (!mariadb || logged.type === Type.longlong) && (!logged.name || HIDDEN_NAME.test(logged.name));
-  if (read && mayBeHidden) return { read, json: logged.type === Type.json };
+  if (read && hidden) return { read, json: logged.type === Type.json };
   return unsuited(
     logged.name ?? `#${position + 1}`,
     words("is in the log, and not in the table's definition", "出现在日志中，但不在表定义中"),
@@ -82,7 +87,7 @@ function hiddenColumn(logged: LoggedColumn, position: number, mariadb: boolean):
 
 export async function planColumns(
   map: TableMap,
-  { columns }: TableDefinition,
+  { columns, indexes }: TableDefinition,
   charsets: Charsets,
   mariadb: boolean,
 ): Promise<ColumnPlan[] | Unsuited> {
@@ -91,7 +96,9 @@ export async function planColumns(
   const plans: ColumnPlan[] = [];
   for (const [at, logged] of all.entries()) {
     const column = columns[at];
-    const plan = column ? await ownColumn(column, logged, charsets) : hiddenColumn(logged, at, mariadb);
+    const plan = column
+      ? await ownColumn(column, logged, charsets)
+      : extraColumn(logged, at, mayBeHidden(logged, indexes, mariadb));
     if ("reason" in plan) return plan;
     plans.push(plan);
   }
