@@ -8,8 +8,9 @@ export const mysqlConnector: Connector = {
     label: "MySQL / MariaDB",
     schemes: ["mysql", "mariadb"],
     options: [...serverOptions(3306), ...TLS_OPTIONS],
-    abilities: SQL_ABILITIES,
+    abilities: { ...SQL_ABILITIES, source: { kinds: ["batch", "cdc"], where: true } },
   },
   openSource: async (context) => (await import("./source.ts")).openMysqlSource(context),
+  openLog: async (context) => (await import("./binlog/index.ts")).openMysqlLog(context),
   openTarget: async (context) => (await import("./target.ts")).openMysqlTarget(context),
 };

@@ -1,3 +1,4 @@
+import type { Socket } from "node:net";
 import type { BatchBuilder, OpenContext, RowFeed, SessionInfo, TableRef } from "@driftless/engine";
 import { type DriftlessError, isDriftlessError } from "@driftless/spec";
 import mysql, { type Connection, type ResultSetHeader } from "mysql2";
@@ -6,7 +7,14 @@ import { connectFaultKind, fault } from "../sql/faults.ts";
 import { firstRow, Lifeline, type Reply, type SqlSession } from "../sql/session.ts";
 import type { Scratch } from "./encode.ts";
 import { conditionOf, faultKindOf } from "./errors.ts";
-import { expectCertificateFor, sendStatement, socketOf, streamRows } from "./wire.ts";
+import {
+  expectCertificateFor,
+  type PacketListener,
+  sendStatement,
+  socketOf,
+  streamPackets,
+  streamRows,
+} from "./wire.ts";
 
 export function quote(name: string): string {
   return `\`${name.replaceAll("`", "``")}\``;
@@ -24,6 +32,11 @@ export interface ServerFacts {
   /** As GRANT takes it. */
   account: string;
   lowerCaseNames: boolean;
+}
+
+export interface PacketFeed {
+  ended: Promise<void>;
+  socket: Pick<Socket, "pause" | "resume" | "bytesRead">;
 }
 
 const CONNECT_TIMEOUT_MS = 10_000;
@@ -152,6 +165,14 @@ export class MysqlSession implements SqlSession {
       resume: () => socket.resume(),
       abandon: () => this.close(),
     };
+  }
+
+  /** Gives the connection over to a command that streams packets. `ended` rejects with the driver's own error. */
+  packets(command: Buffer, listener: PacketListener): PacketFeed {
+    const ended = this.lifeline.call<void>((resolve, reject) => {
+      streamPackets(this.connection, command, listener, (error) => (error ? reject(error) : resolve()));
+    });
+    return { ended, socket: socketOf(this.connection) };
   }
 
   explain(error: unknown): DriftlessError {

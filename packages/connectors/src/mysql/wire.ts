@@ -1,6 +1,6 @@
 /**
  * All that we use of mysql2's internals, which is why its version is pinned: a query's steps are
- * replaced, to read rows as raw packets and to send a statement that is already bytes.
+ * replaced, to read rows and the binlog as raw packets and to send a statement that is already bytes.
  */
 import type { Socket } from "node:net";
 import type { BatchBuilder } from "@driftless/engine";
@@ -85,6 +85,44 @@ export function streamRows(connection: Connection, sql: string, builder: BatchBu
   (connection as unknown as Wire).addCommand(query);
 }
 
+/** The first four bytes are left free for the packet's header. */
+function writePacket(wire: Wire, buffer: Buffer): void {
+  wire.writePacket({
+    buffer,
+    length: () => buffer.length,
+    writeHeader(sequence) {
+      buffer.writeUIntLE(buffer.length - 4, 0, 3);
+      buffer[3] = sequence;
+    },
+  });
+}
+
+/** The packet lies from `start` up to `end`, in a buffer that is never written again. */
+export type PacketListener = (buffer: Buffer, start: number, end: number) => void;
+
+/** Sends a command that the server answers with packets until an error or an end-of-file packet. */
+export function streamPackets(
+  connection: Connection,
+  command: Buffer,
+  listener: PacketListener,
+  done: Done<unknown>,
+): void {
+  const query = newQuery(connection, "", done);
+  const receive: Step = (packet) => {
+    if (packet.isEOF()) {
+      done(null, undefined);
+      return null;
+    }
+    listener(packet.buffer, packet.offset, packet.end);
+    return receive;
+  };
+  query.start = (_, wire): Step => {
+    writePacket(wire, Buffer.concat([Buffer.alloc(4), command]));
+    return receive;
+  };
+  (connection as unknown as Wire).addCommand(query);
+}
+
 /** Bytes to leave free before a statement, for the packet's header. */
 export const HEADROOM = 7;
 const COM_QUERY = 3;
@@ -99,14 +137,7 @@ export function sendStatement(connection: Connection, padded: Buffer, done: Done
       wire.config.clientFlags & wire.serverCapabilityFlags & CLIENT_QUERY_ATTRIBUTES ? [COM_QUERY, 0, 1] : [COM_QUERY];
     const buffer = padded.subarray(HEADROOM - 4 - command.length);
     buffer.set(command, 4);
-    wire.writePacket({
-      buffer,
-      length: () => buffer.length,
-      writeHeader(sequence) {
-        buffer.writeUIntLE(buffer.length - 4, 0, 3);
-        buffer[3] = sequence;
-      },
-    });
+    writePacket(wire, buffer);
     return this.resultsetHeader;
   };
   (connection as unknown as Wire).addCommand(query);

@@ -1,0 +1,76 @@
+import { type BatchLimits, ChangeBuilder, type LogPosition, type RowsPiece, type TableRef } from "@driftless/engine";
+import type { Words } from "@driftless/spec";
+import type { RowContext } from "../row-events/contract.ts";
+import { bodyOf, type LogEvent } from "./events.ts";
+import { keyOfTable, type MappedTable } from "./tables.ts";
+
+/** A cell's two offsets and its null mark, which outweigh a short value. */
+const CELL_BYTES = 9;
+
+/** A piece of rows in the making. */
+export class Draft {
+  /** The log has been read beyond the last piece. */
+  advanced = false;
+  since?: number;
+  private bytes = 0;
+  private readonly limits: BatchLimits;
+  private readonly context: RowContext = { sequence: 0, time: 0 };
+  private readonly builders = new Map<string, { ref: TableRef; builder: ChangeBuilder }>();
+  private readonly lost = new Map<string, { ref: TableRef; reason: Words }>();
+  private readonly others = new Map<string, TableRef>();
+
+  constructor(limits: BatchLimits) {
+    this.limits = limits;
+  }
+
+  get rows(): number {
+    return this.context.sequence;
+  }
+
+  get full(): boolean {
+    return this.rows >= this.limits.rows || this.bytes >= this.limits.bytes;
+  }
+
+  exceedsLimits(moreBytes = 0): boolean {
+    return this.rows > this.limits.rows || this.bytes + moreBytes > this.limits.bytes;
+  }
+
+  add({ key, ref, followed }: MappedTable, event: LogEvent, time: number): void {
+    if (!followed || this.lost.has(key)) return;
+    const { decoder, definition } = followed;
+    if ("reason" in decoder) {
+      this.lose(ref, decoder.reason);
+      return;
+    }
+    let builder = this.builders.get(key)?.builder;
+    if (!builder) {
+      builder = new ChangeBuilder(definition.columns);
+      this.builders.set(key, { ref, builder });
+    }
+    const { used, rows } = builder;
+    this.context.time = time;
+    const unsuited = decoder.decode(event.type, bodyOf(event), builder, this.context);
+    this.bytes += builder.used - used + (builder.rows - rows) * builder.columns.length * CELL_BYTES;
+    if (unsuited) this.lose(ref, unsuited.reason);
+  }
+
+  lose(ref: TableRef, reason: Words): void {
+    this.builders.delete(keyOfTable(ref));
+    this.lost.set(keyOfTable(ref), { ref, reason });
+  }
+
+  addOther({ key, ref }: MappedTable): void {
+    this.others.set(key, ref);
+  }
+
+  /** With only the first `rows` rows. The draft is not used again. */
+  finish(end: LogPosition | undefined, rows = this.rows): RowsPiece {
+    const batches = [...this.builders.values()].flatMap(({ ref, builder }) => {
+      const batch = builder.finish();
+      while (batch.rows > 0 && (batch.changes.sequence[batch.rows - 1] as number) >= rows) batch.rows--;
+      return batch.rows > 0 ? [{ ref, batch }] : [];
+    });
+    const { lost, others, since } = this;
+    return { kind: "rows", batches, lost: [...lost.values()], others: [...others.values()], since, end };
+  }
+}

@@ -1,0 +1,108 @@
+import { inflateSync } from "node:zlib";
+import type { LoggedStatement } from "../ddl/contract.ts";
+import type { Place } from "./place.ts";
+
+export const EventType = {
+  query: 2,
+  rotate: 4,
+  format: 15,
+  xid: 16,
+  loadQuery: 18,
+  tableMap: 19,
+  incident: 26,
+  heartbeat: 27,
+  gtid: 33,
+  anonymousGtid: 34,
+  xaPrepare: 38,
+  payload: 40,
+  heartbeatV2: 41,
+  taggedGtid: 42,
+  mariadbGtid: 162,
+  startEncryption: 164,
+  compressedQuery: 165,
+} as const;
+
+/** Writes, updates and deletes: version 1, version 2, the partial update, and MariaDB's compressed ones. */
+export const ROW_EVENTS: ReadonlySet<number> = new Set([23, 24, 25, 30, 31, 32, 39, 166, 167, 168, 169, 170, 171]);
+
+/**
+ * These change nothing by themselves: a shutdown, a statement's variables and uploaded file, the text behind
+ * row events, lists of earlier GTIDs, group replication's views, and MariaDB's checkpoints.
+ */
+export const INERT_EVENTS: ReadonlySet<number> = new Set([3, 5, 9, 11, 13, 14, 17, 28, 29, 35, 36, 37, 160, 161, 163]);
+
+export const HEADER_BYTES = 19;
+export const [TYPE_AT, SIZE_AT, END_AT, FLAGS_AT] = [4, 9, 13, 17];
+const SERVER_ID_AT = 5;
+const IGNORABLE = 0x80;
+
+/** As a place, it is the event's end. One that was compressed has the end of the event that held it. */
+export interface LogEvent extends Place {
+  type: number;
+  buffer: Buffer;
+  /** The body's bounds in `buffer`. The header lies right before it. */
+  start: number;
+  end: number;
+}
+
+export function bodyOf({ buffer, start, end }: LogEvent): Buffer {
+  return buffer.subarray(start, end);
+}
+
+export function secondsOf({ buffer, start }: LogEvent): number {
+  return buffer.readUInt32LE(start - HEADER_BYTES);
+}
+
+export function serverIdOf({ buffer, start }: LogEvent): number {
+  return buffer.readUInt32LE(start - HEADER_BYTES + SERVER_ID_AT);
+}
+
+export function isIgnorable({ buffer, start }: LogEvent): boolean {
+  return (buffer.readUInt16LE(start - HEADER_BYTES + FLAGS_AT) & IGNORABLE) !== 0;
+}
+
+export function readUInt64(buffer: Buffer, at: number): number {
+  return buffer.readUInt32LE(at) + buffer.readUInt32LE(at + 4) * 2 ** 32;
+}
+
+/** A loop, because for a few bytes a call into Node costs more. */
+export function holdsAt(buffer: Buffer, at: number, bytes: Buffer): boolean {
+  for (let index = 0; index < bytes.length; index++) if (buffer[at + index] !== bytes[index]) return false;
+  return true;
+}
+
+const [SCHEMA_LENGTH_AT, ERROR_AT, VARIABLES_LENGTH_AT] = [8, 9, 11];
+const BEGIN = Buffer.from("BEGIN");
+
+function variablesAt({ type, start }: LogEvent): number {
+  return start + (type === EventType.loadQuery ? 26 : 13);
+}
+
+function schemaAt(event: LogEvent): number {
+  return variablesAt(event) + event.buffer.readUInt16LE(event.start + VARIABLES_LENGTH_AT);
+}
+
+function sqlAt(event: LogEvent): number {
+  return schemaAt(event) + (event.buffer[event.start + SCHEMA_LENGTH_AT] as number) + 1;
+}
+
+export function isBegin(query: LogEvent): boolean {
+  const at = sqlAt(query);
+  return query.end - at === BEGIN.length && holdsAt(query.buffer, at, BEGIN);
+}
+
+/** A statement that failed halfway is logged with its error. */
+export function hasFailed({ buffer, start }: LogEvent): boolean {
+  return buffer.readUInt16LE(start + ERROR_AT) !== 0;
+}
+
+export function statementOf(query: LogEvent): LoggedStatement {
+  const { buffer, type, end } = query;
+  const sql = buffer.subarray(sqlAt(query), end);
+  return {
+    // The first byte says how many more give the length.
+    sql: type === EventType.compressedQuery ? inflateSync(sql.subarray(1 + ((sql[0] as number) & 7))) : sql,
+    schema: buffer.toString("utf8", schemaAt(query), sqlAt(query) - 1),
+    statusVariables: buffer.subarray(variablesAt(query), schemaAt(query)),
+  };
+}

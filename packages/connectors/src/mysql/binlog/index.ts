@@ -1,0 +1,62 @@
+import { setMaxListeners } from "node:events";
+import type { ChangeLog, OpenContext, SessionInfo } from "@driftless/engine";
+import { defineTable, statementReader } from "../ddl/index.ts";
+import { applyEdit, decoderFactory } from "../row-events/index.ts";
+import { MysqlSession, type ServerFacts } from "../session.ts";
+import { checkLog } from "./check.ts";
+import { LagGauge } from "./lag.ts";
+import { locate } from "./locate.ts";
+import { readLog } from "./reader.ts";
+import { identify, LogServer } from "./server.ts";
+import { MappedTables } from "./tables.ts";
+import { awaitVisible } from "./visibility.ts";
+
+/** However small the limits, a transaction of this size is not worth a second connection. */
+const MIN_HOLD_BYTES = 1 << 20;
+
+export async function openMysqlLog(context: OpenContext): Promise<ChangeLog> {
+  const session = await MysqlSession.open(context);
+  try {
+    const { facts, info } = await session.setUp();
+    await session.query("SET sql_mode = 'ALLOW_INVALID_DATES', time_zone = '+00:00'");
+    return changeLog(session, facts, info, await identify(session, facts));
+  } catch (error) {
+    session.close();
+    throw error;
+  }
+}
+
+function changeLog(session: MysqlSession, facts: ServerFacts, info: SessionInfo, id: string): ChangeLog {
+  const closing = new AbortController();
+  // Each read and each dump listens.
+  setMaxListeners(0, closing.signal);
+  const close = (): void => {
+    session.context.signal.removeEventListener("abort", close);
+    closing.abort();
+    session.close();
+  };
+  session.context.signal.addEventListener("abort", close);
+  const server = new LogServer(session, facts, id, closing.signal);
+  const gauge = new LagGauge(server);
+  const [makeDecoder, readStatement] = [decoderFactory(session, facts), statementReader(session, facts)];
+  const fold = (name: string): string => (facts.lowerCaseNames ? name.toLowerCase() : name);
+  const isOwnDatabase = (schema: string): boolean => fold(schema) === fold(info.defaultSchema);
+  return {
+    info,
+    server: id,
+    close,
+    check: ({ wholeImages }) => checkLog(server, wholeImages),
+    define: (ref) => defineTable(session, facts, ref),
+    locate: (start) => locate(server, start),
+    head: async () => server.mark(await server.head()),
+    awaitVisible: (position) => awaitVisible(server, position),
+    lag: (position) => gauge.measure(position),
+    read(options) {
+      const { definitions, limits } = options;
+      const tables = new MappedTables(definitions, makeDecoder, isOwnDatabase);
+      const holdBytes = Math.max(MIN_HOLD_BYTES, 2 * limits.bytes);
+      return readLog(server, { tables, definitions, readStatement, holdBytes }, options);
+    },
+    edit: applyEdit,
+  };
+}

@@ -1,0 +1,118 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
+import type { BatchLimits, LogPiece, LogPosition, RowsPiece } from "@driftless/engine";
+import { Draft } from "./draft.ts";
+
+const EMPTY_PIECE_MS = 1000;
+
+/**
+ * Where a reader meets its owner. The reader fills the draft and waits when it is full. The owner takes it as it
+ * is whenever it asks, unless a transaction is only partly in it.
+ */
+export class Outbox {
+  draft: Draft;
+  /** `partial`: the draft has a part of a transaction. `split`: so has the owner. */
+  state: "whole" | "partial" | "split" = "whole";
+  private readonly limits: BatchLimits;
+  private readonly position: () => LogPosition;
+  private ready?: LogPiece;
+  private asking = false;
+  private ending?: { error?: unknown };
+  private abandoned?: unknown;
+  private wakeOwner?: () => void;
+  private wakeReader?: () => void;
+
+  constructor(limits: BatchLimits, position: () => LogPosition) {
+    this.limits = limits;
+    this.position = position;
+    this.draft = new Draft(limits);
+  }
+
+  /** Resolves once the owner has the piece, and has had a turn to begin its work. */
+  async put(piece: LogPiece): Promise<void> {
+    this.ready = piece;
+    this.offer();
+    await this.waitUntil(() => !this.ready);
+    await nextTurn();
+  }
+
+  /** Hands over the draft's first rows, which end at the reader's position, and drops the rest. */
+  async flush(rows?: number): Promise<void> {
+    if (this.draft.advanced) await this.put(this.cut(this.position(), rows));
+    else this.draft = new Draft(this.limits);
+  }
+
+  /** Hands over a draft that ends inside a transaction. */
+  split(): Promise<void> {
+    this.state = "split";
+    return this.put(this.cut(undefined));
+  }
+
+  /** Resolves when the owner has dealt with every piece so far. */
+  async drain(): Promise<void> {
+    await this.flush();
+    await this.waitUntil(() => this.asking);
+  }
+
+  /** Lets an owner that waits take the draft. */
+  offer(): void {
+    this.wakeOwner?.();
+  }
+
+  /** The owner still gets every whole transaction before the error. */
+  end(error?: unknown): void {
+    this.ending = { error };
+    this.offer();
+  }
+
+  /** Fails both sides at once. */
+  abandon(error: unknown): void {
+    this.abandoned = error;
+    this.wakeOwner?.();
+    this.wakeReader?.();
+  }
+
+  /** Undefined at the end. */
+  async take(): Promise<LogPiece | undefined> {
+    let overdue = false;
+    const timer = setTimeout(() => {
+      overdue = true;
+      this.offer();
+    }, EMPTY_PIECE_MS);
+    try {
+      for (;;) {
+        if (this.abandoned) throw this.abandoned;
+        const { ready, ending, state } = this;
+        this.ready = undefined;
+        if (ready) return ready;
+        if (state === "whole" && this.draft.advanced) return this.cut(this.position());
+        if (ending?.error) throw ending.error;
+        if (ending) return undefined;
+        if (overdue) return new Draft(this.limits).finish(state === "split" ? undefined : this.position());
+        this.asking = true;
+        this.wakeReader?.();
+        await new Promise<void>((resolve) => {
+          this.wakeOwner = resolve;
+        });
+      }
+    } finally {
+      clearTimeout(timer);
+      this.asking = false;
+      this.wakeReader?.();
+    }
+  }
+
+  private cut(end: LogPosition | undefined, rows?: number): RowsPiece {
+    const { draft } = this;
+    this.draft = new Draft(this.limits);
+    return draft.finish(end, rows);
+  }
+
+  private async waitUntil(condition: () => boolean): Promise<void> {
+    while (!this.abandoned && !condition()) {
+      await new Promise<void>((resolve) => {
+        this.wakeReader = resolve;
+      });
+    }
+    if (this.abandoned) throw this.abandoned;
+  }
+}

@@ -1,0 +1,72 @@
+import { crc32 } from "node:zlib";
+import { type DriftlessError, words } from "@driftless/spec";
+import { END_AT, EventType, FLAGS_AT, HEADER_BYTES, type LogEvent, readUInt64, SIZE_AT, TYPE_AT } from "./events.ts";
+import { logUnreadable, logWasReset } from "./faults.ts";
+import { FILE_START, fileNumber, type Place } from "./place.ts";
+
+const CHECKSUM_BYTES = 4;
+/** The CRC-32 of any bytes that end in their own CRC-32. */
+const CRC_RESIDUE = 0x2144df1c;
+const ARTIFICIAL = 0x20;
+
+/** Checks the events of a dump and gives each its place. As a place, it is the end of the last one. */
+export class EventParser implements Place {
+  file: string;
+  offset = FILE_START;
+  created?: number;
+  private readonly from: Place;
+  private checksummed = false;
+
+  constructor(from: Place) {
+    this.from = from;
+    this.file = from.file;
+  }
+
+  /** Undefined for what is no part of the log, such as a heartbeat, and for what precedes the start. */
+  parse(buffer: Buffer, at: number, limit: number): LogEvent | undefined {
+    const size = limit - at;
+    if (size < HEADER_BYTES || buffer.readUInt32LE(at + SIZE_AT) !== size) throw this.damaged("length", "长度");
+    const type = buffer[at + TYPE_AT] as number;
+    if (type === EventType.heartbeat || type === EventType.heartbeatV2) return undefined;
+    if (type === EventType.format) this.checksummed = buffer[limit - CHECKSUM_BYTES - 1] === 1;
+    if (this.checksummed && crc32(new Uint8Array(buffer.buffer, buffer.byteOffset + at, size)) !== CRC_RESIDUE) {
+      throw this.damaged("checksum", "校验和");
+    }
+    const start = at + HEADER_BYTES;
+    const end = this.checksummed ? limit - CHECKSUM_BYTES : limit;
+    if (type === EventType.rotate) {
+      this.rotate(buffer.toString("utf8", start + 8, end), readUInt64(buffer, start));
+      return undefined;
+    }
+    if (type === EventType.format) {
+      this.created = buffer.readUInt32LE(at);
+      if (this.file === this.from.file && this.created !== (this.from.created ?? this.created)) {
+        throw logWasReset(this.from);
+      }
+      // A dump that begins inside a file is sent the file's first event all the same.
+      if (this.offset > FILE_START) return undefined;
+    }
+    if (type === EventType.startEncryption || (buffer[at + FLAGS_AT] as number) & ARTIFICIAL) return undefined;
+    this.advance(size, buffer.readUInt32LE(at + END_AT));
+    const { file, offset, created } = this;
+    if (offset <= this.from.offset && file === this.from.file) return undefined;
+    return { file, offset, created, type, buffer, start, end };
+  }
+
+  /** The header has only the low 32 bits of the event's end, and in MariaDB it may have 0. */
+  private advance(size: number, statedEnd: number): void {
+    const unsent = statedEnd === 0 ? 0 : (statedEnd - this.offset - size) | 0;
+    if (unsent < 0) throw this.damaged("position", "位置");
+    this.offset += unsent + size;
+  }
+
+  private rotate(file: string, offset: number): void {
+    if (file !== this.file && fileNumber(file) <= fileNumber(this.file)) throw logWasReset(this);
+    this.file = file;
+    this.offset = offset;
+  }
+
+  private damaged(en: string, zh: string): DriftlessError {
+    return logUnreadable(this, words(`an event with a wrong ${en}`, `一个${zh}有误的事件`));
+  }
+}

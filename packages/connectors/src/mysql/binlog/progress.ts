@@ -1,0 +1,91 @@
+import type { LogPosition } from "@driftless/engine";
+import { words } from "@driftless/spec";
+import { sourceChanged } from "./faults.ts";
+import type { Transaction } from "./framer.ts";
+import type { GtidSet } from "./gtids.ts";
+import { labelOf, orderOf, type Place, reaches } from "./place.ts";
+
+/** A position's `state`. */
+export interface PositionState {
+  /** Left out where only the GTIDs say what has been read. */
+  place?: Place;
+  /** By XID, where each XA branch begins that is prepared and not yet settled. */
+  prepared?: Record<string, Place>;
+}
+
+export function stateOf(position: LogPosition): PositionState {
+  return position.state as PositionState;
+}
+
+/** An event serves as a place too, and must not be kept for that. */
+function bare({ file, offset, created }: Place): Place {
+  return { file, offset, created };
+}
+
+export function positionByGtids(server: string, gtids: GtidSet): LogPosition {
+  const text = gtids.toString();
+  return { server, order: "", label: text, gtids: text, state: {} };
+}
+
+/** How far a log has been read. It changes in place, and becomes a position only when asked. */
+export class Progress {
+  place: Place;
+  readonly prepared: Map<string, Place>;
+  private readonly server: string;
+  private gtids?: GtidSet;
+  /** Set while some of `gtids` may still lie ahead. */
+  private seeking?: { passed: GtidSet; isPastAll(place: Place): boolean };
+
+  constructor(server: string, place: Place, gtids?: GtidSet, prepared: Record<string, Place> = {}) {
+    this.server = server;
+    this.place = place;
+    this.gtids = gtids;
+    this.prepared = new Map(Object.entries(prepared));
+  }
+
+  /** Declares that only `passed` precede the place, and that the rest of the GTIDs lie before `head`. */
+  seek(passed: GtidSet, head: Place): this {
+    this.seeking = { passed, isPastAll: reaches(orderOf(head)) };
+    return this;
+  }
+
+  /** All that has been read lies before the place, and nothing else does. */
+  get exact(): boolean {
+    return this.seeking === undefined;
+  }
+
+  /** Whether the transaction was read before, perhaps from another server. */
+  includes({ gtid, start }: Transaction): boolean {
+    if (!this.seeking) return false;
+    if (gtid) return (this.gtids as GtidSet).has(gtid);
+    const at = labelOf(start);
+    throw sourceChanged(words(`the transaction at ${at} has no GTID`, `${at} 处的事务没有 GTID`));
+  }
+
+  pass(transaction: Transaction, end: Place): void {
+    const { gtid, xid, outcome, start } = transaction;
+    // With an anonymous transaction behind it, a set no longer says all that has been read.
+    if (!gtid) this.gtids = undefined;
+    else if (!this.includes(transaction)) this.gtids?.add(gtid);
+    if (gtid) this.seeking?.passed.add(gtid);
+    if (xid !== undefined) {
+      if (outcome === "prepare") this.prepared.set(xid, bare(start));
+      else this.prepared.delete(xid);
+    }
+    this.moveTo(end);
+  }
+
+  moveTo(place: Place): void {
+    this.place = place;
+    const { seeking, gtids } = this;
+    if (seeking && (seeking.isPastAll(place) || seeking.passed.covers(gtids as GtidSet))) this.seeking = undefined;
+  }
+
+  position(): LogPosition {
+    const { server, place, gtids, prepared } = this;
+    if (this.seeking) return positionByGtids(server, gtids as GtidSet);
+    const state: PositionState = { place: bare(place) };
+    if (prepared.size > 0) state.prepared = Object.fromEntries(prepared);
+    return { server, order: orderOf(place), label: labelOf(place), ...(gtids && { gtids: gtids.toString() }), state };
+  }
+}

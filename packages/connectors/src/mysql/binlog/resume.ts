@@ -1,0 +1,62 @@
+import type { LogPosition } from "@driftless/engine";
+import { words } from "@driftless/spec";
+import { logPurged, logWasReset, sourceChanged } from "./faults.ts";
+import { type GtidSet, mariadbGtids, parseGtids } from "./gtids.ts";
+import { FILE_START, fileNumber, labelOf } from "./place.ts";
+import { Progress, stateOf } from "./progress.ts";
+import { type LogFile, type LogServer, lastWhere } from "./server.ts";
+
+/** Whether the server has the transactions, may yet receive them, or has gone another way. */
+export async function standingOf(server: LogServer, gtids: GtidSet): Promise<"has" | "behind" | "lacks"> {
+  if (server.facts.mariadb) {
+    // The last GTID of each server in each domain. Another server may have used the same number for something else.
+    const state = await server.value("@@global.gtid_binlog_state");
+    const logged = mariadbGtids(state) ?? [];
+    const missing = (mariadbGtids(gtids.toString()) ?? []).filter(
+      ({ source, serverId, number }) =>
+        !logged.some((last) => last.source === source && last.serverId === serverId && last.number >= number),
+    );
+    if (missing.length === 0) return "has";
+    return missing.some((gtid) => server.gtids(state).has(gtid)) ? "lacks" : "behind";
+  }
+  if (server.gtids(await server.value("@@global.gtid_executed")).covers(gtids)) return "has";
+  const { rows } = await server.session.query(`SHOW ${server.facts.version < 80022 ? "SLAVE" : "REPLICA"} STATUS`);
+  return rows.length > 0 || (await server.value("@@global.read_only")) === "1" ? "behind" : "lacks";
+}
+
+/** From the start of the newest file that no unread transaction precedes. The server must have all of `gtids`. */
+export async function seekGtids(server: LogServer, gtids: GtidSet): Promise<Progress> {
+  const purged = server.gtids(server.facts.mariadb ? "" : await server.value("@@global.gtid_purged"));
+  const file = await lastWhere(await server.files(), async ({ name }) => gtids.covers(await server.gtidsBefore(name)));
+  if (!file || !gtids.covers(purged)) throw logPurged(`GTID ${gtids.toString().slice(0, 500)}`);
+  const progress = new Progress(server.id, { file: file.name, offset: FILE_START }, gtids);
+  return progress.seek(await server.gtidsBefore(file.name), await server.head());
+}
+
+export async function resume(server: LogServer, from: LogPosition): Promise<Progress> {
+  const { place, prepared } = stateOf(from);
+  const gtids = from.gtids === undefined ? undefined : parseGtids(from.gtids, server.facts.mariadb);
+  if (place && from.order !== "" && from.server === server.id) {
+    const files = await server.files();
+    const file = files.find(({ name }) => name === place.file);
+    if (file && place.offset <= file.size) return new Progress(server.id, place, gtids, prepared);
+    if (fileNumber(place.file) >= fileNumber((files[0] as LogFile).name)) throw logWasReset(place);
+    // GTIDs may yet show that the purged files held nothing unread.
+    if (!gtids || !(await server.hasGtids())) throw logPurged(labelOf(place));
+  }
+  if (!gtids || !(await server.hasGtids())) {
+    throw sourceChanged(
+      words(
+        `this is server ${server.id}, and without GTIDs it cannot go on from ${from.label} of server ${from.server}`,
+        `当前服务器是 ${server.id}，没有 GTID 就无法从服务器 ${from.server} 的 ${from.label} 继续`,
+      ),
+    );
+  }
+  const standing = await standingOf(server, gtids);
+  if (standing === "has") return seekGtids(server, gtids);
+  const read = gtids.toString().slice(0, 500);
+  throw sourceChanged(
+    words(`the server lacks some of the transactions ${read}`, `服务器缺少 ${read} 中的部分事务`),
+    standing === "behind" && from.server !== server.id,
+  );
+}
