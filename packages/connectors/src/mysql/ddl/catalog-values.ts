@@ -13,41 +13,55 @@ function typedRow(session: MysqlSession, ref: TableRef, names: readonly string[]
   return `SELECT ${list} FROM (SELECT 1) one LEFT JOIN ${session.table(ref)} t ON FALSE LIMIT 1`;
 }
 
-function labelsUnknown(ref: TableRef, { name }: Column): DriftlessError {
+function labelUnknown(ref: TableRef, { name }: Column, shown: string): DriftlessError {
   return new DriftlessError({
     code: "labels-unknown",
     side: "source",
     message: words(
-      `The labels of "${name}" in "${tableName(ref)}" cannot be read as text, and the binlog gives only their positions.`,
-      `无法以文本读取“${tableName(ref)}”中“${name}”的枚举值，而 binlog 只记录其序号。`,
+      `The server shows a label of "${name}" in "${tableName(ref)}" as "${shown}", which may stand for other characters, and no row holds it as text. The binlog gives only a label's position.`,
+      `服务器将“${tableName(ref)}”中“${name}”的一个枚举值显示为“${shown}”，它可能代表其他字符，且没有任何行以文本形式包含该值；而 binlog 只记录枚举值的序号。`,
     ),
     hint: words(
-      "Change the column to VARCHAR or VARBINARY, or leave the table out of the job.",
-      "请将该列改为 VARCHAR 或 VARBINARY，或从任务中去掉该表。",
+      "Store a row with that label, remove the label, change the column to VARCHAR or VARBINARY, or leave the table out of the job.",
+      "请写入一行使用该值的数据、删除该枚举值、将该列改为 VARCHAR 或 VARBINARY，或从任务中去掉该表。",
     ),
   });
 }
 
+/** These have characters that the catalogue shows as a question mark. */
+const BEYOND_UTF8MB3 = /^(utf8mb4|utf16|utf32|gb18030)/;
+
+/** Only a row can show a label as it is, so this reads the table until it meets one that has it. */
+async function labelInRows(
+  session: MysqlSession,
+  ref: TableRef,
+  column: Column,
+  at: number,
+): Promise<Buffer | undefined> {
+  const name = quote(column.name);
+  const text = (column.native?.charset ?? "binary") === "binary" ? name : `CONVERT(${name} USING utf8mb4)`;
+  const fromHere = `(CAST(${name} AS UNSIGNED) >> ${at})`;
+  const [label, holds] =
+    column.type.kind === "enum"
+      ? [text, `${name} = ${at + 1}`]
+      : [`SUBSTRING_INDEX(SUBSTRING_INDEX(${text}, ',', -BIT_COUNT(${fromHere})), ',', 1)`, `${fromHere} & 1`];
+  const [hex] = await firstRow(session, `SELECT HEX(${label}) FROM ${session.table(ref)} WHERE ${holds} LIMIT 1`);
+  return typeof hex === "string" ? Buffer.from(hex, "hex") : undefined;
+}
+
 export async function withTrueLabels(session: MysqlSession, ref: TableRef, column: Column): Promise<Column> {
-  const { type, name, declared, native } = column;
+  const { type, declared, native: { charset = "binary" } = {} } = column;
   if (type.kind !== "enum" && type.kind !== "set") return column;
-  const binary = (native?.charset ?? "binary") === "binary";
-  if (!binary && !/[?\ufffd]|[(,]x'/.test(declared)) return column;
-  const numbers = type.labels.map((_, at) => `SELECT ${type.kind === "set" ? 1n << BigInt(at) : at + 1} AS n`);
-  // A recursive query's columns take their types from its first part, so the second turns numbers into labels.
-  const { rows } = await session.query(
-    `WITH RECURSIVE labels (n, label) AS (
-       SELECT CAST(0 AS UNSIGNED), typed.* FROM (${typedRow(session, ref, [name])}) typed
-       UNION ALL SELECT numbers.n, numbers.n FROM labels, (${numbers.join(" UNION ALL ")}) numbers WHERE labels.n = 0)
-     SELECT HEX(${binary ? "label" : "CONVERT(label USING utf8mb4)"})
-     FROM labels WHERE n > 0 ORDER BY n`,
-  );
-  const stored = rows.map(([hex]) => Buffer.from(hex ?? "ff", "hex"));
-  const labels = stored.map(String);
-  const agrees = (label: string, at: number): boolean =>
-    /[?\ufffd]/.test(type.labels[at] ?? "") ? !/^\d+$/.test(label) : binary || label === type.labels[at];
-  if (labels.length !== type.labels.length || !stored.every((it) => isUtf8(it)) || !labels.every(agrees))
-    throw labelsUnknown(ref, column);
+  // Bytes that are not text are shown in hexadecimal or escaped, depending on the server.
+  const garbled = charset === "binary" && /[^ -~]|[?\\]|[(,]x'/.test(declared);
+  const labels = [...type.labels];
+  for (const [at, shown] of type.labels.entries()) {
+    if (!garbled && !(BEYOND_UTF8MB3.test(charset) && shown.includes("?"))) continue;
+    const stored = await labelInRows(session, ref, column, at);
+    if (!stored || !isUtf8(stored)) throw labelUnknown(ref, column, shown);
+    labels[at] = stored.toString();
+  }
+  if (labels.every((label, at) => label === type.labels[at])) return column;
   return { ...column, type: { kind: type.kind, labels }, declared: `${type.kind}(${labels.map(printed).join(",")})` };
 }
 
