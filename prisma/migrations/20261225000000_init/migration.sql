@@ -77,6 +77,7 @@ CREATE TABLE "Run" (
     "progress" TEXT,
     "verification" TEXT,
     "error" TEXT,
+    "warning" TEXT,
     "status" TEXT,
     "statusDigest" TEXT,
     "statusAt" TIMESTAMPTZ(3),

@@ -1,4 +1,5 @@
 import { problem, words } from "@driftless/spec";
+import { waitFor } from "@driftless/testkit";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { Plane, someJob } from "./testing/plane.ts";
 
@@ -149,7 +150,7 @@ test("a stream that stopped for a person starts again at the request that it wai
   expect(await items("/jobs/waits/timeline?kind=failure")).toHaveLength(2);
 });
 
-test("an old status reads as unknown, while the time until a purge counts on down", async () => {
+test("an old status reads as unknown", async () => {
   const id = await plane.start(streamJob("silent"));
   expect((await plane.run(id)).stream).toBeNull();
   await report(await claim(id), { status: STATUS });
@@ -172,8 +173,33 @@ test("an old status reads as unknown, while the time until a purge counts on dow
     position: STATUS.position,
     tables: [{ perSecond: null }],
   });
-  expect(stream.purgeInSeconds).toBeCloseTo(900, -2);
-  expect(Date.parse(stream.reportedAt) - Date.parse(stream.consistentAsOf)).toBe(2000);
+});
+
+test("a stream that stops keeps the time as of which it was consistent, and its purge counts on down", async () => {
+  const id = await plane.start(streamJob("ending"));
+  const lease = await claim(id);
+  await report(lease, { status: STATUS });
+  const { reportedAt, consistentAsOf } = (await plane.run(id)).stream;
+  expect(Date.parse(reportedAt) - Date.parse(consistentAsOf)).toBe(2000);
+
+  await report(lease, { status: { ...STATUS, lagSeconds: null, lagBytes: null, purgeInSeconds: null, purges: null } });
+  await plane.control.tasks.release(lease, failure("dirty-limit"));
+  const { stream } = await plane.run(id);
+  expect(stream).toMatchObject({ current: false, consistentAsOf, purges: true });
+  expect(stream.purgeInSeconds).toBeCloseTo(1000, -2);
+  await waitFor(async () => (await plane.run(id)).stream.purgeInSeconds < stream.purgeInSeconds, "it to count down");
+});
+
+test("a stream says why it is retrying, and its timeline has the outage once", async () => {
+  const id = await plane.start(streamJob("retrying"));
+  const lease = await claim(id);
+  const warn = (message) => [{ at: new Date(), level: "warn", message, zh: "断开" }];
+  await report(lease, { phase: "retrying", logs: warn("Cut off.") });
+  await report(lease, { logs: warn("Refused.") });
+  expect((await plane.run(id)).retrying).toMatchObject({ en: "Refused." });
+  await report(lease, { phase: "streaming" });
+  expect((await plane.run(id)).retrying).toBeNull();
+  expect(await items("/jobs/retrying/timeline?kind=failure")).toMatchObject([{ message: { en: "Cut off." } }]);
 });
 
 test("a checkpoint at a new position, or having caught up, starts the count of crashes again", async () => {

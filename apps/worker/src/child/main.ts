@@ -22,20 +22,17 @@ function endWithLease(leaseMs: number): void {
 
 async function run({ kind, job, source, target, runId, continuing, requests }: Assignment): Promise<void> {
   let sent = Promise.resolve();
-  const engine: typeof runStream = kind === "stream" ? runStream : runBatch;
-  await engine(
-    { job, source, target, connectors },
-    {
-      runId,
-      continuing,
-      requests,
-      dirty,
-      signal: stopping.signal,
-      emit(event: RunEvent): void {
-        sent = tellParent({ type: "event", event });
-      },
+  const resolved = { job, source, target, connectors };
+  const host = {
+    continuing,
+    dirty,
+    signal: stopping.signal,
+    emit(event: RunEvent): void {
+      sent = tellParent({ type: "event", event });
     },
-  );
+  };
+  // A stream keeps its dirty rows under an id of its own, so that a new run can clear what the last left uncommitted.
+  await (kind === "stream" ? runStream(resolved, { ...host, requests }) : runBatch(resolved, { ...host, runId }));
   await sent;
   process.exit(0);
 }

@@ -40,6 +40,7 @@ export function toRunBrief(run: BriefRun, job: Job, now: Date): RunBrief {
     rowsEstimated: run.rowsEstimated === null ? null : Number(run.rowsEstimated),
     verdict: run.verdict as TotalsVerdict | null,
     error: parseOrNull(run.error),
+    retrying: run.phase === "retrying" ? parseOrNull(run.warning) : null,
     stream: toStreamBrief(run, now),
     createdAt: run.createdAt.toISOString(),
     startedAt: run.startedAt?.toISOString() ?? null,

@@ -1,5 +1,6 @@
-import { API_LIMITS, type StreamStatus } from "@driftless/spec";
+import { API_LIMITS, type StreamStatus, words } from "@driftless/spec";
 import type { Transaction } from "../store/database.ts";
+import { parseOrNull } from "../store/text.ts";
 import type { Lease } from "../tasks/lease.ts";
 import type { Report } from "../tasks/reports.ts";
 import { addToHistory } from "./history.ts";
@@ -13,6 +14,13 @@ export async function writeStreamReport(tx: Transaction, lease: Lease, report: R
   const { jobId, runId } = lease;
   if (report.status) await writeStatus(tx, lease, report.status);
   await addToTimeline(tx, jobId, report.milestones ?? []);
+  const warning = report.logs.findLast(({ level }) => level === "warn");
+  if (warning) {
+    const message = words(warning.message, warning.zh);
+    await tx.run.update({ where: { id: runId }, data: { warning: JSON.stringify(message) }, select: { id: true } });
+    // A report has a phase only when that has changed, so an outage is one entry however long it lasts.
+    if (report.phase === "retrying") await addToTimeline(tx, jobId, [{ kind: "failure", message }]);
+  }
   if (report.logs.length > 0) {
     await tx.$executeRaw`
       DELETE FROM "LogLine" WHERE "runId" = ${runId}::uuid AND id <= (
@@ -28,10 +36,11 @@ export async function writeStreamReport(tx: Transaction, lease: Lease, report: R
 }
 
 async function writeStatus(tx: Transaction, { jobId, runId }: Lease, status: StreamStatus): Promise<void> {
-  await tx.$executeRaw`
-    UPDATE "Run" SET status = ${JSON.stringify(status)}, "statusDigest" = ${JSON.stringify(digestOf(status))},
-      "statusAt" = now()
-    WHERE id = ${runId}::uuid`;
+  const [{ before, now }] = await tx.$queryRaw<[{ before: string | null; now: Date }]>`
+    SELECT "statusDigest" AS before, now() FROM "Run" WHERE id = ${runId}::uuid`;
+  const statusDigest = JSON.stringify(digestOf(status, parseOrNull(before), now));
+  const data = { status: JSON.stringify(status), statusDigest, statusAt: now };
+  await tx.run.update({ where: { id: runId }, data, select: { id: true } });
   await addToHistory(tx, jobId, status);
 }
 

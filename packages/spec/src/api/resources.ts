@@ -2,7 +2,7 @@ import { z } from "zod";
 import { endpointSchema } from "../connector.ts";
 import { dirtyReasonSchema, dirtyRowSchema } from "../dirty.ts";
 import { jobSchema } from "../job.ts";
-import { problemSchema } from "../problem.ts";
+import { problemSchema, wordsSchema } from "../problem.ts";
 import {
   logLevelSchema,
   progressSchema,
@@ -65,6 +65,7 @@ export const runBriefSchema = z
     rowsEstimated: z.int().nullable(),
     verdict: totalsVerdictSchema.nullable(),
     error: orNull(problemSchema),
+    retrying: orNull(wordsSchema).describe("Why a stream is in the phase retrying"),
     stream: orNull(streamBriefSchema).describe("Null for a batch run, and before a CDC run's first report"),
     createdAt: instant,
     startedAt: instant.nullable(),

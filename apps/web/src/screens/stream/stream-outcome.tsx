@@ -13,6 +13,7 @@ import type { ReactNode } from "react";
 import { jobPath } from "@/client/jobs.ts";
 import { runPath } from "@/client/runs.ts";
 import { useFormats } from "@/i18n/use-formats.ts";
+import { useWords } from "@/i18n/use-words.ts";
 import { dirtyRowsPath, STATE_LOOKS } from "@/screens/run/run-badges.tsx";
 import { ButtonLink } from "@/ui/button.tsx";
 import { CodeBlock } from "@/ui/code-block.tsx";
@@ -34,6 +35,7 @@ interface OutcomeProps {
 export function StreamOutcome({ run, job }: OutcomeProps): ReactNode {
   const t = useTranslations();
   const formats = useFormats();
+  const say = useWords();
   const { stream } = run;
   const lastKnown = <LastKnown stream={stream} />;
   if (run.state === "failed" && run.error) return <Stop run={run} job={job} problem={run.error} />;
@@ -61,7 +63,7 @@ export function StreamOutcome({ run, job }: OutcomeProps): ReactNode {
     const log = <ButtonLink href={`${runPath(run.id)}?level=warn`}>{t("stream.seeLog")}</ButtonLink>;
     return (
       <Notice tone="caution" title={t("outcome.doing.retrying")} action={log}>
-        {run.error && <Cause problem={run.error} />}
+        {run.retrying && <p>{say(run.retrying)}</p>}
         {lastKnown}
       </Notice>
     );
@@ -80,10 +82,6 @@ export function StreamOutcome({ run, job }: OutcomeProps): ReactNode {
       {stream?.current || run.phase === "copying" ? <p>{t("stream.notYetHelp")}</p> : lastKnown}
     </Notice>
   );
-}
-
-function Cause({ problem }: { problem: Problem }): ReactNode {
-  return <p>{useProblemWords()(problem).message}</p>;
 }
 
 function Exceptions({ stream }: { stream: StreamResource }): ReactNode {
