@@ -28,6 +28,7 @@ export const dirtyRowSchema = z.object({
   column: z.string().nullable().describe("The source's name for it; null where no one column is at fault"),
   reason: dirtyReasonSchema,
   message: z.string().describe("The particulars, often in the target's own words"),
+  zh: z.string().optional().describe("The message in Simplified Chinese, unless the words are the target's own"),
   values: z.array(dirtyValueSchema),
 });
 export type DirtyRow = z.infer<typeof dirtyRowSchema>;

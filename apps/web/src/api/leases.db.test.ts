@@ -113,6 +113,7 @@ test("dirty rows are kept once and exactly, and can be grouped, filtered and pag
     key: { "k\0": "\0" },
     column: null,
     message: "a\0b\ud800",
+    zh: "中\0文",
     values: [{ column: "c", value: "\0" }],
   });
   const many = Array.from({ length: 12_000 }, (_, index) => dirty(index, { table: "表", reason: "out-of-range" }));

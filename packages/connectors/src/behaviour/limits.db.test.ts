@@ -63,3 +63,35 @@ test.each([
   expect(run.rowsWritten).toBe(600);
   expect(run[counter] / run.seconds).toBeLessThanOrEqual(rate);
 });
+
+test.each([
+  [
+    "a check of ours",
+    mysqlDatabase,
+    postgresDatabase,
+    "text",
+    "'abc'",
+    "varchar(2)",
+    "值有 3 个字符，该列最多容纳 2 个",
+  ],
+  [
+    "PostgreSQL's writer",
+    mysqlDatabase,
+    postgresDatabase,
+    "text",
+    "x'00'",
+    "text",
+    "PostgreSQL 的文本不能包含 NUL 字符",
+  ],
+  ["MySQL's writer", postgresDatabase, mysqlDatabase, "json", "'[1e999]'", "json", "MySQL 的 JSON 会舍入数字 1e999"],
+])(
+  "a dirty row from %s is explained in Chinese too",
+  async (_, sourceDatabase, targetDatabase, from, value, to, zh) => {
+    const [source, target] = [await opened(sourceDatabase()), await opened(targetDatabase())];
+    await source.query(`CREATE TABLE t (v ${from}); INSERT INTO t VALUES (${value})`);
+    await target.query(`CREATE TABLE t (v ${to})`);
+    const run = await jobs.run(source, target);
+    expect(run.dirty).toMatchObject([{ zh }]);
+    expect(run.error.zh.message).toContain(zh);
+  },
+);

@@ -1,5 +1,5 @@
 import { type Column, holdsBytes, type RowBatch } from "@driftless/engine";
-import type { DirtyReason } from "@driftless/spec";
+import { type DirtyReason, type Words, words } from "@driftless/spec";
 import { exactNumberArguments, InexactNumber } from "./json-literal.ts";
 import { HEADROOM } from "./wire.ts";
 
@@ -40,9 +40,11 @@ function copyQuoted(data: Buffer, start: number, end: number, out: Buffer, from:
 export class Unwritable extends Error {
   readonly column: string;
   readonly reason: DirtyReason;
+  readonly zh: string;
 
-  constructor(column: string, reason: DirtyReason, message: string) {
-    super(message);
+  constructor(column: string, reason: DirtyReason, { en, zh }: Words) {
+    super(en);
+    this.zh = zh;
     this.reason = reason;
     this.column = column;
   }
@@ -53,8 +55,13 @@ function jsonRepairs(data: Buffer, start: number, end: number, column: Column): 
     return exactNumberArguments(data.toString("utf8", start, end));
   } catch (error) {
     if (error instanceof RangeError)
-      throw new Unwritable(column.name, "not-convertible", "The JSON is nested too deeply");
-    throw error instanceof InexactNumber ? new Unwritable(column.name, "out-of-range", error.message) : error;
+      throw new Unwritable(column.name, "not-convertible", words("The JSON is nested too deeply", "JSON 嵌套过深"));
+    if (!(error instanceof InexactNumber)) throw error;
+    throw new Unwritable(
+      column.name,
+      "out-of-range",
+      words(`MySQL's JSON would round the number ${error.message}`, `MySQL 的 JSON 会舍入数字 ${error.message}`),
+    );
   }
 }
 

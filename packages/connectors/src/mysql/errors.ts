@@ -90,7 +90,11 @@ export function rejectionOf(condition: Condition, load: Load, batch: RowBatch): 
   const reason = lookUp(DIRTY_REASONS, condition.errno);
   if (!reason) return undefined;
   if (condition.errno === WRONG_ROW_ERRNO)
-    return { reason, message: "A row with another key already holds one of this row's unique values" };
+    return {
+      reason,
+      message: "A row with another key already holds one of this row's unique values",
+      zh: "另一个主键不同的行已占用该行的某个唯一值",
+    };
   const column = namedColumn(condition, load) ?? onlyColumnOfKind(condition.errno, load, batch);
   return {
     reason: reasonIn(column, condition.errno) ?? reason,

@@ -5,6 +5,7 @@ import { literal } from "./session.ts";
 /** No number of a document that lacks this can be changed by MySQL's parser. */
 const MAY_HOLD_INEXACT = /\d[.eE]\d|\d[eE][+-]|\d{19}/;
 
+/** Its message is the number. */
 export class InexactNumber extends Error {}
 
 /** Nothing if the parser keeps the number as it is written, else a SQL literal that does. */
@@ -18,7 +19,7 @@ function exactLiteral(token: string): string | undefined {
     if (fraction.length <= 30 && whole.length + fraction.length <= 65) return token;
   }
   if (Number.isFinite(Number(token)) && new Big(token).eq(Number(token))) return Number(token).toExponential();
-  throw new InexactNumber(`MySQL's JSON would round the number ${token.slice(0, 80)}`);
+  throw new InexactNumber(token.slice(0, 80));
 }
 
 function pathSql(path: JSONPath): string {

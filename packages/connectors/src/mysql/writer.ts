@@ -83,8 +83,9 @@ async function unexpectedWarning(
   }));
   const telling = shown.filter(({ errno }) => !HARMLESS_WARNINGS.includes(errno));
   if (raised - (shown.length - telling.length) <= expected) return undefined;
-  const worst = telling.find(({ errno }) => errno !== DATA_TRUNCATED) ??
-    telling[0] ?? { errno: 0, message: "The server warned about the row" };
+  const worst = telling.find(({ errno }) => errno !== DATA_TRUNCATED) ?? telling[0];
+  if (!worst)
+    return { reason: "not-convertible", message: "The server warned about the row", zh: "服务器对该行发出了警告" };
   return rejectionOf(worst, load, batch) ?? { reason: "not-convertible", message: worst.message };
 }
 
@@ -125,6 +126,7 @@ export function mysqlWriter(session: MysqlSession, facts: WriterFacts, load: Loa
         rejected: {
           reason: "too-long",
           message: `The row needs ${statement.length} bytes, and the target's max_allowed_packet is ${facts.maxPacketBytes}`,
+          zh: `该行需要 ${statement.length} 字节，而目标端的 max_allowed_packet 是 ${facts.maxPacketBytes}`,
         },
       };
     }
@@ -137,7 +139,7 @@ export function mysqlWriter(session: MysqlSession, facts: WriterFacts, load: Loa
     await session.query("SAVEPOINT batch");
     const result = await insert(batch).catch((error: unknown): WriteResult => {
       if (error instanceof Unwritable)
-        return { rejected: { reason: error.reason, column: error.column, message: error.message } };
+        return { rejected: { reason: error.reason, column: error.column, message: error.message, zh: error.zh } };
       const condition = conditionOf(error);
       const rejected = condition && rejectionOf(condition, load, batch);
       if (!rejected) throw session.explain(error);

@@ -64,8 +64,8 @@ export function rejectionOf(thrown: unknown, load: Load, batch: RowBatch): Rejec
   const error = serverErrorOf(thrown);
   const reason = error && lookUp(DIRTY_REASONS, error.code);
   if (!reason) return undefined;
-  const message = error.message.endsWith("0x00")
-    ? "PostgreSQL's text cannot hold a NUL character"
-    : error.message.slice(0, 500);
-  return { reason, column: columnAtFault(error, load, batch), message };
+  const said = error.message.endsWith("0x00")
+    ? { message: "PostgreSQL's text cannot hold a NUL character", zh: "PostgreSQL 的文本不能包含 NUL 字符" }
+    : { message: error.message.slice(0, 500) };
+  return { reason, column: columnAtFault(error, load, batch), ...said };
 }

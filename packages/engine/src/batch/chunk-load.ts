@@ -1,4 +1,4 @@
-import { type DirtyReason, type DirtyRow, DriftlessError, words } from "@driftless/spec";
+import { type DirtyRow, DriftlessError, words } from "@driftless/spec";
 import type { BatchWriter } from "../contracts/target.ts";
 import { findMisfits } from "../fit/fit.ts";
 import type { ChunkId } from "../host.ts";
@@ -89,13 +89,13 @@ export class ChunkLoad {
   private keepDirty(
     row: RowBatch,
     column: string | undefined,
-    { reason, message }: { reason: DirtyReason; message: string },
+    { reason, message, zh }: Pick<DirtyRow, "reason" | "message" | "zh">,
   ): void {
     const { run, plan, id, tally } = this;
     const values = displayRow(row, 0);
     const keyValues = plan.selection.table.key.flatMap((name) => values.filter((it) => it.column === name));
     const key = Object.fromEntries(keyValues.map((it) => [it.column, it.value ?? ""]));
-    const dirty = { table: id.table, key, column: column ?? null, reason, message, values };
+    const dirty = { table: id.table, key, column: column ?? null, reason, message, zh, values };
     this.unsaved.push(dirty);
     tally.dirty = addTotals(tally.dirty, totalsOf(row, plan.summed));
     run.meter.count(id.table, id.chunk, { rowsDirty: 1 });

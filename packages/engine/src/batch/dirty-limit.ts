@@ -11,13 +11,13 @@ const REASONS_ZH: Record<DirtyRow["reason"], string> = {
   constraint: "违反约束",
 };
 
-function describe({ table, key, column, reason, message }: DirtyRow): Words {
+function describe({ table, key, column, reason, message, zh = message }: DirtyRow): Words {
   const keyText = Object.entries(key)
     .map(([name, value]) => `${name}=${value.slice(0, 80)}`)
     .join(", ");
   return words(
     ` The latest is in "${table}"${keyText && `, key ${keyText}`}${column ? `, column "${column}"` : ""}: ${message} (${reason}).`,
-    `最近一条在“${table}”${keyText && `，主键 ${keyText}`}${column ? `，列“${column}”` : ""}：${REASONS_ZH[reason]}（${message}）。`,
+    `最近一条在“${table}”${keyText && `，主键 ${keyText}`}${column ? `，列“${column}”` : ""}：${REASONS_ZH[reason]}（${zh}）。`,
   );
 }
 

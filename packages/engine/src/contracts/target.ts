@@ -31,6 +31,8 @@ export interface Rejection {
   /** The target's name for the column. */
   column?: string;
   message: string;
+  /** The message in Chinese, unless the words are the server's own. */
+  zh?: string;
 }
 
 export type WriteResult = { written: number; replaced?: Totals } | { rejected: Rejection };

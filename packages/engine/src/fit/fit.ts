@@ -78,11 +78,20 @@ export interface RowMisfit extends Misfit {
   column: number;
 }
 
-const NULL_NOT_ALLOWED = misfit("null-not-allowed", "The value is NULL, and the column is NOT NULL");
-const NO_UNICODE_FORM = misfit("not-convertible", "The stored bytes are not text in the column's character set");
+const NULL_NOT_ALLOWED = misfit(
+  "null-not-allowed",
+  "The value is NULL, and the column is NOT NULL",
+  "值为 NULL，而该列是 NOT NULL",
+);
+const NO_UNICODE_FORM = misfit(
+  "not-convertible",
+  "The stored bytes are not text in the column's character set",
+  "存储的字节不是该列字符集中的文本",
+);
 const REPEATED_TIME = misfit(
   "not-convertible",
   "The source's clocks showed this time twice, and a view cannot tell which is meant. Copy the table, with a where filter",
+  "该时间在源端时区出现过两次，视图无法区分是哪一次。请改为复制表，并使用 where 过滤",
 );
 
 /** Finds each row's first value that the target would not keep exact. Respells values as their checks ask. */

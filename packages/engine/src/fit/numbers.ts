@@ -7,7 +7,11 @@ import { ALWAYS_FITS, type Misfit, misfit, onText, type Rule } from "./rule.ts";
 const NUMBER = /^-?(0|[1-9]\d*)(\.\d+)?(e[+-]?\d{1,4})?$/i;
 const NON_FINITE = /^(NaN|-?Infinity)$/;
 const MYSQL_DIGITS = 65;
-const NOT_A_NUMBER = misfit("not-convertible", "The value is not a number that the column can hold");
+const NOT_A_NUMBER = misfit(
+  "not-convertible",
+  "The value is not a number that the column can hold",
+  "值不是该列能容纳的数字",
+);
 
 interface ExactRange {
   min: Big;
@@ -67,8 +71,16 @@ export function intoExactNumber(source: LogicalType, target: LogicalType): Rule 
   if (within && !yearGap && (hasNonFinite(target) || !hasNonFinite(source))) return ALWAYS_FITS;
 
   const [min, max] = [to.min.toFixed(), to.max.toFixed()];
-  const outside = misfit("out-of-range", `The value is outside the column's range, ${min} to ${max}`);
-  const rounded = misfit("out-of-range", `The value has more than ${to.scale} decimal places, and would be rounded`);
+  const outside = misfit(
+    "out-of-range",
+    `The value is outside the column's range, ${min} to ${max}`,
+    `值超出该列的范围（${min} 到 ${max}）`,
+  );
+  const rounded = misfit(
+    "out-of-range",
+    `The value has more than ${to.scale} decimal places, and would be rounded`,
+    `值的小数超过 ${to.scale} 位，会被舍入`,
+  );
   const check = onText((text) =>
     parse(text, target, (value) => {
       if (value.lt(to.min) || value.gt(to.max) || (yearGap && value.gt(0) && value.lt(1901))) return outside;
@@ -100,7 +112,11 @@ export function intoFloat(source: LogicalType, target: TypeOf<"float">): Rule | 
     if (target.nonFinite || !source.nonFinite) return ALWAYS_FITS;
   }
   const store = target.bits === 32 ? Math.fround : Number;
-  const rounded = misfit("out-of-range", "The column's floating-point type would round the value");
+  const rounded = misfit(
+    "out-of-range",
+    "The column's floating-point type would round the value",
+    "该列的浮点类型会舍入此值",
+  );
   const check = onText((text) =>
     parse(text, target, (value) => {
       if (scale !== undefined && store(withPlaces(Number(text), scale)) === Number(text)) return undefined;

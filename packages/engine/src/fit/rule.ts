@@ -3,6 +3,7 @@ import type { DirtyReason, Words } from "@driftless/spec";
 export interface Misfit {
   reason: DirtyReason;
   message: string;
+  zh: string;
 }
 
 /** Returns nothing if the value fits, or another spelling of it that does: `12` for `12.00` or `1.2e1`. */
@@ -19,8 +20,8 @@ export interface Rule {
 
 export const ALWAYS_FITS: Rule = {};
 
-export function misfit(reason: DirtyReason, message: string): Misfit {
-  return { reason, message };
+export function misfit(reason: DirtyReason, message: string, zh: string): Misfit {
+  return { reason, message, zh };
 }
 
 /** For checks that are rare enough to afford a string. */

@@ -29,14 +29,27 @@ export function intoText(source: LogicalType, target: TypeOf<"text">): Rule | un
   const raw = source.kind === "binary";
   if (longest <= length && widest <= maxBytes && !trims && !raw) return ALWAYS_FITS;
   const check: ValueCheck = (data, start, end) => {
-    if (raw && !isUtf8(data.subarray(start, end))) return misfit("not-convertible", "The bytes are not UTF-8 text");
+    if (raw && !isUtf8(data.subarray(start, end)))
+      return misfit("not-convertible", "The bytes are not UTF-8 text", "这些字节不是 UTF-8 文本");
     if (end - start > maxBytes)
-      return misfit("too-long", `The value has ${end - start} bytes; the column holds ${maxBytes}`);
+      return misfit(
+        "too-long",
+        `The value has ${end - start} bytes; the column holds ${maxBytes}`,
+        `值有 ${end - start} 字节，该列最多容纳 ${maxBytes} 字节`,
+      );
     const characters = end - start > length ? countCharacters(data, start, end) : 0;
     if (characters > length)
-      return misfit("too-long", `The value has ${characters} characters; the column holds ${length}`);
+      return misfit(
+        "too-long",
+        `The value has ${characters} characters; the column holds ${length}`,
+        `值有 ${characters} 个字符，该列最多容纳 ${length} 个`,
+      );
     if (trims && end > start && data[end - 1] === SPACE) {
-      return misfit("not-convertible", "The value ends in a space, which a fixed-width column would lose");
+      return misfit(
+        "not-convertible",
+        "The value ends in a space, which a fixed-width column would lose",
+        "值以空格结尾，定长列会丢失该空格",
+      );
     }
     return undefined;
   };
@@ -59,9 +72,13 @@ export function intoBinary(source: LogicalType, { length, padded }: TypeOf<"bina
   }
   const check: ValueCheck = (_, start, end) => {
     if (end - start > length)
-      return misfit("too-long", `The value has ${end - start} bytes; the column holds ${length}`);
+      return misfit(
+        "too-long",
+        `The value has ${end - start} bytes; the column holds ${length}`,
+        `值有 ${end - start} 字节，该列最多容纳 ${length} 字节`,
+      );
     if (padded && end - start < length)
-      return misfit("not-convertible", `The value would be padded to ${length} bytes`);
+      return misfit("not-convertible", `The value would be padded to ${length} bytes`, `值会被填充到 ${length} 字节`);
     return undefined;
   };
   const exactly = words(`Only values of exactly ${length} bytes fit.`, `只能容纳正好 ${length} 字节的值。`);
@@ -74,9 +91,13 @@ export function intoBits(source: TypeOf<"bit">, { length = Infinity, varying }: 
   if (varying ? longest <= length : longest === length && !source.varying) return ALWAYS_FITS;
   const check: ValueCheck = (_, start, end) => {
     if (end - start > length)
-      return misfit("too-long", `The value has ${end - start} bits; the column holds ${length}`);
+      return misfit(
+        "too-long",
+        `The value has ${end - start} bits; the column holds ${length}`,
+        `值有 ${end - start} 位，该列最多容纳 ${length} 位`,
+      );
     if (source.varying && !varying && end - start < length)
-      return misfit("not-convertible", `The value would be padded to ${length} bits`);
+      return misfit("not-convertible", `The value would be padded to ${length} bits`, `值会被填充到 ${length} 位`);
     return undefined;
   };
   return { check, caution: words(`The column holds ${length} bits.`, `该列容纳 ${length} 位。`) };
@@ -97,7 +118,7 @@ export function intoLabels(source: LogicalType, target: TypeOf<"enum" | "set">):
     }
     return target.labels.includes(text)
       ? undefined
-      : misfit("not-convertible", "The value is not among the column's labels");
+      : misfit("not-convertible", "The value is not among the column's labels", "值不在该列定义的枚举值之中");
   });
   return { check, caution: words("Only the column's own labels fit.", "只能容纳该列定义的枚举值。") };
 }
@@ -121,12 +142,17 @@ export function intoJson(source: LogicalType, target: TypeOf<"json">): Rule | un
   const caution = words("Only JSON with no repeated key fits.", "只能容纳没有重复键的 JSON。");
   if (source.kind === "json" && (target.keepsText || !source.keepsText)) return ALWAYS_FITS;
   if (target.keepsText) return { caution: words("Only JSON fits.", "只能容纳 JSON。") };
-  const repeated = misfit("not-convertible", "The JSON repeats a key, of which the column would keep one");
+  const repeated = misfit(
+    "not-convertible",
+    "The JSON repeats a key, of which the column would keep one",
+    "JSON 中有重复的键，该列只会保留其中一个",
+  );
   const check = onText((text) => {
     try {
       return repeatsKey(text) ? repeated : undefined;
     } catch (error) {
-      if (error instanceof RangeError) return misfit("not-convertible", "The JSON is nested too deeply");
+      if (error instanceof RangeError)
+        return misfit("not-convertible", "The JSON is nested too deeply", "JSON 嵌套过深");
       throw error;
     }
   });

@@ -8,11 +8,23 @@ const WIDE_DATE_TIME = /^(\d{4,}-\d\d-\d\d|-?infinity)(?: ([\d:]+)(?:\.(\d+))?)?
 const CLOCK = /^-?\d+:[0-5]\d:[0-5]\d(?:\.(\d+))?$/;
 const INTERVAL = /^(?=.)([+-]?\d+ (year|mon|day)s?( |$))*([+-]?\d+:[0-5]\d:[0-5]\d(\.\d+)?)?$/;
 const WITHIN_DAY = /^(([01]?\d|2[0-3]):|24:00:00(\.0+)?$)/;
-const OUTSIDE_DAY = misfit("out-of-range", "The value is not a time within one day");
-const OUTSIDE_YEARS = misfit("out-of-range", "The column holds only the years 0 to 9999");
-const NOT_ISO = misfit("not-convertible", "The value is not a date of the form 2025-01-31, in the years 0 to 9999");
-const ZERO_DATE = misfit("not-convertible", "The target has no date with a zero year, month or day");
-const HAS_TIME = misfit("out-of-range", "The value has a time of day, which a date would lose");
+const OUTSIDE_DAY = misfit("out-of-range", "The value is not a time within one day", "值不是一天之内的时间");
+const OUTSIDE_YEARS = misfit("out-of-range", "The column holds only the years 0 to 9999", "该列只能容纳 0 到 9999 年");
+const NOT_ISO = misfit(
+  "not-convertible",
+  "The value is not a date of the form 2025-01-31, in the years 0 to 9999",
+  "值不是 0 到 9999 年之间、形如 2025-01-31 的日期",
+);
+const ZERO_DATE = misfit(
+  "not-convertible",
+  "The target has no date with a zero year, month or day",
+  "目标端不支持年、月或日为零的日期",
+);
+const HAS_TIME = misfit(
+  "out-of-range",
+  "The value has a time of day, which a date would lose",
+  "值带有时刻，日期类型会将其丢失",
+);
 
 const noZeroDate: ValueCheck = (data, at) => {
   const zeros = (place: number): boolean => data[at + place] === ZERO && data[at + place + 1] === ZERO;
@@ -24,7 +36,11 @@ const fourDigitYear: ValueCheck = (data, start, end) =>
 
 function fractionMisfit(fraction: string | undefined, precision: number): ReturnType<typeof misfit> | undefined {
   if (!fraction || !/[1-9]/.test(fraction.slice(precision))) return undefined;
-  return misfit("out-of-range", `The seconds have more than ${precision} decimal places, and would be rounded`);
+  return misfit(
+    "out-of-range",
+    `The seconds have more than ${precision} decimal places, and would be rounded`,
+    `秒的小数超过 ${precision} 位，会被舍入`,
+  );
 }
 
 function precisionCaution(precision: number): Words {
@@ -70,7 +86,11 @@ export function intoClock(source: LogicalType, target: TypeOf<"time" | "duration
       caution: words("Only times within one day fit.", "只能容纳一天之内的时间。"),
     };
   }
-  const notClock = misfit("not-convertible", "The value is not a time of the form 12:30:00");
+  const notClock = misfit(
+    "not-convertible",
+    "The value is not a time of the form 12:30:00",
+    "值不是形如 12:30:00 的时间",
+  );
   const check = onText((text) => {
     if (target.kind === "interval" && (source.kind === "interval" || INTERVAL.test(text)))
       return fractionMisfit(/\.(\d+)$/.exec(text)?.[1], target.precision);

@@ -3,11 +3,13 @@ import clsx from "clsx";
 import { TriangleAlert } from "lucide-react";
 import { useTranslations } from "next-intl";
 import type { ReactNode } from "react";
+import { useWords } from "@/i18n/use-words.ts";
 import { Badge } from "@/ui/badge.tsx";
 import { CellValue, VisibleText } from "@/ui/cell-value.tsx";
 
 export function DirtyRowItem({ row }: { row: DirtyRowResource }): ReactNode {
   const t = useTranslations();
+  const say = useWords();
   const key = Object.entries(row.key);
   // In a wide table the offending value would otherwise be hard to find.
   const values = row.values.toSorted(
@@ -29,7 +31,7 @@ export function DirtyRowItem({ row }: { row: DirtyRowResource }): ReactNode {
         </span>
       </header>
       <p className="line-clamp-4 text-muted wrap-anywhere">
-        <VisibleText text={row.message} />
+        <VisibleText text={say({ en: row.message, zh: row.zh ?? row.message })} />
       </p>
       <dl className="max-h-80 divide-y overflow-y-auto rounded-lg border -outline-offset-2">
         {values.map(({ column, ...value }) => (
