@@ -8,6 +8,11 @@ export function words(en: string, zh: string): Words {
   return { en, zh };
 }
 
+/** A count as it reads in both languages: 20,000. */
+export function grouped(count: number): string {
+  return count.toLocaleString("en");
+}
+
 export const sideSchema = z.enum(["source", "target", "job", "us"]);
 export type Side = z.infer<typeof sideSchema>;
 

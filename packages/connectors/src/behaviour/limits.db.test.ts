@@ -95,3 +95,16 @@ test.each([
     expect(run.error.zh.message).toContain(zh);
   },
 );
+
+test("counts in the log and in errors have their digits grouped", async () => {
+  const [source, target] = [await opened(postgresDatabase()), await opened(postgresDatabase())];
+  await source.query("CREATE TABLE t AS SELECT generate_series(1, 2000) AS id");
+  const { events } = await jobs.copy(source, target);
+  expect(events).toContainEqual(
+    expect.objectContaining({ message: 'Copied "t": 2,000 rows read.', zh: "“t”复制完成：读取 2,000 行。" }),
+  );
+  await source.query("UPDATE t SET id = NULL");
+  await target.query("ALTER TABLE t ALTER id SET NOT NULL");
+  expect((await jobs.run(source, target, { dirty: { maxRows: 1000 } })).error.message).toContain("than 1,000 dirty");
+  expect((await jobs.run(source, target, { dirty: { maxFraction: 0.5 } })).error.message).toContain("2,000 of 2,000");
+});

@@ -1,4 +1,4 @@
-import { type DirtyRow, DriftlessError, words } from "@driftless/spec";
+import { type DirtyRow, DriftlessError, grouped, words } from "@driftless/spec";
 import type { BatchWriter } from "../contracts/target.ts";
 import { findMisfits } from "../fit/fit.ts";
 import type { ChunkId } from "../host.ts";
@@ -16,8 +16,8 @@ function rowsLost({ name, field }: TablePlan, sent: number, written: number): Dr
     side: "target",
     field,
     message: words(
-      `The target was sent ${sent} rows of "${name}" and kept ${written}.`,
-      `向目标端发送了“${name}”的 ${sent} 行，但它只保留了 ${written} 行。`,
+      `The target was sent ${grouped(sent)} rows of "${name}" and kept ${grouped(written)}.`,
+      `向目标端发送了“${name}”的 ${grouped(sent)} 行，但它只保留了 ${grouped(written)} 行。`,
     ),
     hint: words(
       "Look for a trigger or a rule on the table that drops or redirects rows.",

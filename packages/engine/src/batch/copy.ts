@@ -1,5 +1,5 @@
 import { EventEmitter, once } from "node:events";
-import { words } from "@driftless/spec";
+import { grouped, words } from "@driftless/spec";
 import { sameTable } from "../rows/schema.ts";
 import type { Channel } from "./channel.ts";
 import type { Chunk, RunContext, TableWork } from "./context.ts";
@@ -64,7 +64,7 @@ export async function copyTables(
         const rows = table.chunks.reduce((sum, { tally }) => sum + Number(tally?.read[0]), 0);
         run.report.log(
           "info",
-          words(`Copied "${name}": ${rows} rows read.`, `“${name}”复制完成：读取 ${rows} 行。`),
+          words(`Copied "${name}": ${grouped(rows)} rows read.`, `“${name}”复制完成：读取 ${grouped(rows)} 行。`),
           name,
         );
       }

@@ -1,4 +1,4 @@
-import { type DirtyRow, DriftlessError, type Job, type Words, words } from "@driftless/spec";
+import { type DirtyRow, DriftlessError, grouped, type Job, type Words, words } from "@driftless/spec";
 import Big from "big.js";
 import { type Meter, sumCounters } from "./meter.ts";
 
@@ -45,7 +45,10 @@ export class DirtyLimit {
       "dirty.maxRows",
       this.maxRows === 0
         ? words("A row cannot be written, and the job allows no dirty rows.", "有一行无法写入，而任务不允许脏数据。")
-        : words(`The run met more than ${this.maxRows} dirty rows.`, `脏数据超过了 ${this.maxRows} 行。`),
+        : words(
+            `The run met more than ${grouped(this.maxRows)} dirty rows.`,
+            `脏数据超过了 ${grouped(this.maxRows)} 行。`,
+          ),
     );
   }
 
@@ -64,8 +67,8 @@ export class DirtyLimit {
     throw this.exceeded(
       "dirty.maxFraction",
       words(
-        `${dirty} of ${rows} rows are dirty, which is more than ${percent}%.`,
-        `${rows} 行中有 ${dirty} 行是脏数据，超过了 ${percent}%。`,
+        `${grouped(dirty)} of ${grouped(rows)} rows are dirty, which is more than ${percent}%.`,
+        `${grouped(rows)} 行中有 ${grouped(dirty)} 行是脏数据，超过了 ${percent}%。`,
       ),
     );
   }
