@@ -72,6 +72,15 @@ describe.each([
     expect(await source.items("orders")).toHaveLength(10);
   });
 
+  test("a job that lists no tables is pointed at that key, where the fix goes", async () => {
+    const { source, target } = await shop();
+    await target.query("CREATE TABLE orders (id int)");
+    expect((await jobs.run(source, target)).error).toMatchObject({ code: "column-missing", field: "tables" });
+    const unfit = source.url.startsWith("mysql") ? `\`${"订".repeat(22)}\`` : '"ends in a space "';
+    await source.query(`ALTER TABLE log_2024 ADD ${unfit} int`);
+    expect((await jobs.run(source, target)).error).toMatchObject({ code: "name-unfit", field: "tables" });
+  });
+
   test("a table is not copied onto itself, by whatever address, but may be copied beside itself", async () => {
     const { source } = await shop();
     const otherName = source.url.replace("127.0.0.1", "localhost");

@@ -68,8 +68,9 @@ export function wantedTable(table: TableSchema, chosen: readonly ChosenColumn[],
 /** Pairs the columns by name. A column that the target computes is left to it. */
 export function fitColumns(chosen: readonly ChosenColumn[], table: TableSchema, field: string): ColumnFit[] {
   const name = tableName(table.ref);
+  const place = field === "tables" ? field : `${field}.columns`;
   const refuse = (code: string, message: Words, hint: Words): DriftlessError =>
-    new DriftlessError({ code, side: "target", field: `${field}.columns`, message, hint });
+    new DriftlessError({ code, side: "target", field: place, message, hint });
   const fits = chosen.flatMap(({ source, to }) => {
     const target = findColumn(table, to);
     if (!target) {

@@ -4,7 +4,7 @@ import { type TableRef, tableName } from "../rows/schema.ts";
 
 export interface SelectedTable extends Omit<TableRule, "from"> {
   ref: TableRef;
-  /** The job's entry that chose it. */
+  /** The job's entry that chose it, or `tables`, where one would go, if the job lists none. */
   field: string;
 }
 
@@ -61,7 +61,7 @@ export function selectTables(job: Job, listed: readonly ListedTable[], defaultSc
   const rules = (job.tables ?? ["*"]).map((entry) => (typeof entry === "string" ? { from: entry } : entry));
   const groups = rules.map((rule, index) => ({
     pattern: rule.from.includes("*"),
-    tables: selectByRule(rule, job.tables ? `tables[${index}]` : "source", listed, defaultSchema),
+    tables: selectByRule(rule, job.tables ? `tables[${index}]` : "tables", listed, defaultSchema),
   }));
   const named = new Set(groups.flatMap(({ pattern, tables }) => (pattern ? [] : tables.map(({ ref }) => ref))));
   return groups.flatMap(({ pattern, tables }) => (pattern ? tables.filter(({ ref }) => !named.has(ref)) : tables));
