@@ -6,6 +6,16 @@ import { connectors } from "../index.ts";
 const jobs = jobRunner(connectors);
 const ROWS = items(1, 300);
 
+/** The real connectors, with a step added to each target session. */
+function withTarget(change) {
+  const open = (connector) => async (context) => {
+    const target = await connector.openTarget(context);
+    change(target);
+    return target;
+  };
+  return jobRunner(connectors.map((connector) => ({ ...connector, openTarget: open(connector) })));
+}
+
 describe.each([
   ["MySQL", mysqlDatabase, "DATABASE()"],
   ["PostgreSQL", postgresDatabase, "current_schema()"],
@@ -49,6 +59,22 @@ describe.each([
     );
     expect(tables.map(({ name }) => name).sort()).toEqual(["_driftless_chunks", "_driftless_runs", "t"]);
     expect(await target.query("SELECT * FROM _driftless_chunks")).toEqual([]);
+  });
+
+  test("is resumed by a run that made its plan before the table was created", async () => {
+    const [source, target] = [sqlStore(await opened(mysqlDatabase())), sqlStore(await opened(database()))];
+    await source.create("t", ROWS);
+    const tables = [{ from: "t", columns: ["name"] }];
+    const overtaken = withTarget(({ ledger }) => {
+      const claim = ledger.claim.bind(ledger);
+      ledger.claim = async (name) => {
+        const first = jobs.start(source, target, { tables, speed: { chunkRows: 20, channels: 1, rowsPerSecond: 100 } });
+        await waitFor(() => first.events.some((event) => event.tables?.[0].chunksDone > 0), "a chunk to commit");
+        return claim(name).finally(() => first.cancel());
+      };
+    });
+    await overtaken.copy(source, target, { tables });
+    expect(await target.query("SELECT COUNT(*) AS n FROM t")).toEqual([{ n: "300" }]);
   });
 
   test("refuses a record from a newer release", async () => {

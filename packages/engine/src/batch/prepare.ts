@@ -71,7 +71,9 @@ async function canGoOn(
   const write = job.write ?? DEFAULTS.write;
   const wrote = chunks.some(({ tally }) => tally && tally.read[0] !== tally.dirty[0]);
   // A table that someone dropped or emptied starts over, whatever its chunks say.
-  if (!entry.ready || !wrote || plan.design || !(await target.hasRows(entry.stage ?? entry.target))) return false;
+  // The target itself is asked, since the run that we took over may have created the table after our plan.
+  if (!entry.ready || !wrote || (entry.stage && plan.design) || !(await target.hasRows(entry.stage ?? entry.target)))
+    return false;
   if (entry.fingerprint === fingerprint(plan, jobPlan.sourceDataset, write)) return true;
   if (write === "append" && !entry.stage) throw changedSinceStart(plan);
   return false;
