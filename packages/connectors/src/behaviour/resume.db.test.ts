@@ -77,6 +77,38 @@ describe.each([
     expect(await target.query("SELECT COUNT(*) AS n FROM t")).toEqual([{ n: "300" }]);
   });
 
+  describe.each(["append", "overwrite"])("while the indexes of an %s are built", (write) => {
+    async function untidied() {
+      const [source, target] = [sqlStore(await opened(mysqlDatabase())), sqlStore(await opened(database()))];
+      for (const name of ["t", "u"]) await source.create(name, ROWS, { keyless: true });
+      const stopping = withTarget((session) => {
+        session.buildIndexes = () => Promise.reject(new Error("stopped"));
+      });
+      expect((await stopping.run(source, target, { write, tables: ["t"] })).error.message).toContain("stopped");
+      return { source, target };
+    }
+
+    test("copies nothing again", async () => {
+      const { source, target } = await untidied();
+      const run = await jobs.copy(source, target, { write, tables: ["t"] });
+      expect(run.events).not.toContainEqual({ event: "phase", phase: "copying" });
+      expect(await target.items("t")).toEqual(ROWS);
+    });
+
+    test("copies a table that the job has gained", async () => {
+      const { source, target } = await untidied();
+      await jobs.copy(source, target, { write, tables: ["t", "u"] });
+      expect([await target.items("t"), await target.items("u")]).toEqual([ROWS, ROWS]);
+    });
+
+    test.each(["DELETE FROM t", "DROP TABLE t"])("fills the table again after %s", async (statement) => {
+      const { source, target } = await untidied();
+      await target.query(statement);
+      await jobs.copy(source, target, { write, tables: ["t"] });
+      expect(await target.items("t")).toEqual(ROWS);
+    });
+  });
+
   test("refuses a record from a newer release", async () => {
     const { source, target } = await interrupted();
     await target.query(`UPDATE _driftless_runs SET record = REPLACE(record, '"format":1', '"format":99')`);

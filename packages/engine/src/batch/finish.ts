@@ -102,8 +102,7 @@ export async function commitOutcome(
   });
 }
 
-async function dropWorkInProgress(run: RunContext, target: Target): Promise<void> {
-  await run.ledgerOf(target).forgetChunks(run.record.runId);
+async function dropStages(run: RunContext, target: Target): Promise<void> {
   for (const { stage } of run.record.tables) if (stage) await target.dropStage(stage);
 }
 
@@ -118,15 +117,22 @@ export async function tidyUp(
     const leftOut = await target.buildIndexes(plan.design ?? (await target.design(plan.wanted)));
     for (const reason of leftOut) run.report.log("warn", reason, plan.name);
   }
-  await dropWorkInProgress(run, target);
-  await run
-    .ledgerOf(target)
-    .save(run.claim, JSON.stringify({ ...run.record, tables: [], outcome, finished: true } satisfies RunRecord));
+  await dropStages(run, target);
+  const ledger = run.ledgerOf(target);
+  // Together, or an unfinished append without its chunks could be copied again.
+  await target.atomically(async () => {
+    await ledger.forgetChunks(run.record.runId);
+    await ledger.save(
+      run.claim,
+      JSON.stringify({ ...run.record, tables: [], outcome, finished: true } satisfies RunRecord),
+    );
+  });
 }
 
 /** Makes the next attempt start over. It is saved first, so that a crash cannot leave half of a plan in force. */
 export async function discardProgress(run: RunContext, target: Target): Promise<void> {
   const tables = run.record.tables.map((entry) => ({ ...entry, ready: false }));
   await run.ledgerOf(target).save(run.claim, JSON.stringify({ ...run.record, tables } satisfies RunRecord));
-  await dropWorkInProgress(run, target);
+  await run.ledgerOf(target).forgetChunks(run.record.runId);
+  await dropStages(run, target);
 }

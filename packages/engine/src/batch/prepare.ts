@@ -79,6 +79,17 @@ async function canGoOn(
   return false;
 }
 
+/** Whether a run that had only tidying left still did all that the job now asks. */
+async function outcomeStands({ job, plan: jobPlan, target }: Preparation, record: RunRecord): Promise<boolean> {
+  for (const plan of jobPlan.tables) {
+    const entry = record.tables.find((candidate) => sameTable(candidate.target, plan.target.ref));
+    if (entry?.fingerprint !== fingerprint(plan, jobPlan.sourceDataset, job.write ?? DEFAULTS.write)) return false;
+    const wrote = record.outcome?.tables.some(({ table, rowsWritten }) => table === entry.name && rowsWritten > 0);
+    if (wrote ? !(await target.hasRows(entry.target)) : plan.design) return false;
+  }
+  return true;
+}
+
 function newEntry({ job, plan: jobPlan }: Preparation, plan: TablePlan, runId: string, number: number): TableEntry {
   const write = job.write ?? DEFAULTS.write;
   const { ref } = plan.target;
@@ -118,7 +129,8 @@ export async function prepareRun(preparation: Preparation): Promise<PreparedRun>
   const earlier = stored === null ? undefined : decodeRecord(stored);
   const sameRun =
     earlier && !host.restart && (host.runId === undefined ? !earlier.finished : host.runId === earlier.runId);
-  if (sameRun && earlier.outcome) return { claim, record: earlier, tables: [], resumed: true };
+  if (sameRun && earlier.outcome && (earlier.finished || (await outcomeStands(preparation, earlier))))
+    return { claim, record: earlier, tables: [], resumed: true };
 
   const runId = sameRun ? earlier.runId : (host.runId ?? randomUUID());
   const unfinished = earlier?.finished === false ? earlier.tables : [];
