@@ -63,3 +63,19 @@ describe.each([
     ]);
   });
 });
+
+test.each(["append", "upsert", "overwrite"])(
+  "an %s of a PostgreSQL table leaves those that inherit from it alone",
+  async (write) => {
+    const [source, target] = [await opened(postgresDatabase()), await opened(postgresDatabase())];
+    const family = "CREATE TABLE parent (id int PRIMARY KEY); CREATE TABLE child () INHERITS (parent);";
+    await source.query(`${family} INSERT INTO parent VALUES (1); INSERT INTO child VALUES (2)`);
+    await target.query(`${family} INSERT INTO parent VALUES (9); INSERT INTO child VALUES (1)`);
+    await jobs.copy(source, target, { write, tables: ["parent"] });
+    expect(await target.query("SELECT id FROM child")).toEqual([{ id: "1" }]);
+
+    await target.query("DELETE FROM parent");
+    await jobs.copy(source, target, { write: write === "upsert" ? "append" : write });
+    expect(await target.query("SELECT id FROM parent ORDER BY id")).toEqual([{ id: "1" }, { id: "2" }]);
+  },
+);

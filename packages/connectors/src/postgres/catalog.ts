@@ -96,6 +96,12 @@ export function isTable(session: PostgresSession, { schema = session.schema, nam
   return `pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace WHERE n.nspname = ${literal(schema)}::text AND c.relname = ${literal(name)}::text`;
 }
 
+/** The table without those that inherit from it: they are tables of their own, and its key does not cover them. */
+export async function ownRows(session: PostgresSession, ref: TableRef): Promise<string> {
+  const [kind] = await firstRow(session, `SELECT c.relkind FROM ${isTable(session, ref)}`);
+  return `${kind === "r" ? "ONLY " : ""}${session.table(ref)}`;
+}
+
 export async function describeTable(session: PostgresSession, ref: TableRef): Promise<TableSchema | undefined> {
   const [oid, kind, rowBytes] = await firstRow(
     session,

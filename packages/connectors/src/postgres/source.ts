@@ -12,7 +12,7 @@ import {
 import { DriftlessError, words } from "@driftless/spec";
 import { firstRow, inTransaction } from "../sql/session.ts";
 import { type SelectionSql, SqlSource, usesServerZone } from "../sql/source.ts";
-import { describeTable, isTable, listTables } from "./catalog.ts";
+import { describeTable, isTable, listTables, ownRows } from "./catalog.ts";
 import { selectionSql } from "./select.ts";
 import { PostgresSession, quote } from "./session.ts";
 
@@ -77,12 +77,10 @@ class PostgresSource extends SqlSource {
     return selectionSql(await this.fromClause(selection.table));
   }
 
-  /** A table that others inherit from is read without them: they are tables of their own, and its key does not cover them. */
   private async fromClause(table: TableSchema): Promise<string> {
     let clause = this.fromClauses.get(table);
     if (clause === undefined) {
-      const [kind] = await firstRow(this.postgres, `SELECT c.relkind FROM ${isTable(this.postgres, table.ref)}`);
-      clause = `${kind === "r" ? "ONLY " : ""}${this.postgres.table(table.ref)}`;
+      clause = await ownRows(this.postgres, table.ref);
       this.fromClauses.set(table, clause);
     }
     return clause;

@@ -17,7 +17,7 @@ import { type Problem, type Words, words } from "@driftless/spec";
 import { SqlLedger } from "../sql/ledger.ts";
 import { firstRow, inTransaction } from "../sql/session.ts";
 import { checkAccess } from "./access.ts";
-import { describeTable, isTable } from "./catalog.ts";
+import { describeTable, isTable, ownRows } from "./catalog.ts";
 import { designTable } from "./design.ts";
 import { serverErrorOf } from "./errors.ts";
 import { ledgerDialect, withDdlLock } from "./ledger.ts";
@@ -135,12 +135,14 @@ class PostgresTarget implements Target {
   async hasRows(ref: TableRef): Promise<boolean> {
     const exists = await firstRow(this.session, `SELECT 1 FROM ${isTable(this.session, ref)}`);
     return (
-      exists.length > 0 && (await firstRow(this.session, `SELECT 1 FROM ${this.session.table(ref)} LIMIT 1`)).length > 0
+      exists.length > 0 &&
+      (await firstRow(this.session, `SELECT 1 FROM ${await ownRows(this.session, ref)} LIMIT 1`)).length > 0
     );
   }
 
   async totals(ref: TableRef, summed: readonly Column[]): Promise<Totals> {
-    return (await firstRow(this.session, `SELECT ${totalsSql(summed)} FROM ${this.session.table(ref)}`)) as string[];
+    const rows = await ownRows(this.session, ref);
+    return (await firstRow(this.session, `SELECT ${totalsSql(summed)} FROM ${rows}`)) as string[];
   }
 
   atomically<Result>(work: () => Promise<Result>): Promise<Result> {
@@ -157,7 +159,8 @@ class PostgresTarget implements Target {
     if (replacements.length === 0) return;
     await session.query(`LOCK TABLE ${replacements.map(({ table }) => session.table(table.ref))} IN EXCLUSIVE MODE`);
     await session.query("SET CONSTRAINTS ALL DEFERRED");
-    for (const { table } of replacements.toReversed()) await session.query(`DELETE FROM ${session.table(table.ref)}`);
+    for (const { table } of replacements.toReversed())
+      await session.query(`DELETE FROM ${await ownRows(session, table.ref)}`);
     for (const { table, stage, columns } of replacements) {
       const list = columns.map(({ name }) => quote(name)).join(", ");
       await session.query(

@@ -1,4 +1,5 @@
 import type { BatchWriter, Load, WriteResult } from "@driftless/engine";
+import { ownRows } from "./catalog.ts";
 import { CopyTextEncoder } from "./encode.ts";
 import { rejectionOf } from "./errors.ts";
 import { totalsSql } from "./select.ts";
@@ -8,14 +9,14 @@ const INCOMING = "pg_temp._driftless_incoming";
 const PIECE_BYTES = 256 * 1024;
 
 /** One statement, whose parts all see the table as it was: so `replaced` counts the rows before they change. */
-function upsertSql(session: PostgresSession, { table, columns, summed }: Load): string {
+async function upsertSql(session: PostgresSession, { table, columns, summed }: Load): Promise<string> {
   const name = session.table(table.ref);
   const all = columns.map((column) => quote(column.name));
   const key = table.key.map(quote);
   const others = all.filter((column) => !key.includes(column));
   const assignments = (others.length ? others : key).map((column) => `${column} = excluded.${column}`);
   const replaced = summed
-    ? `SELECT ${totalsSql(summed)} FROM ${name} WHERE (${key}) IN (SELECT ${key} FROM ${INCOMING})`
+    ? `SELECT ${totalsSql(summed)} FROM ${await ownRows(session, table.ref)} WHERE (${key}) IN (SELECT ${key} FROM ${INCOMING})`
     : "SELECT";
   return `WITH written AS (
       INSERT INTO ${name} (${all}) OVERRIDING SYSTEM VALUE SELECT ${all} FROM ${INCOMING}
@@ -41,7 +42,7 @@ export async function postgresWriter(session: PostgresSession, load: Load): Prom
   const copy = upsert
     ? `TRUNCATE ${INCOMING}; COPY ${INCOMING} (${list}) FROM STDIN`
     : `COPY ${session.table(table.ref)} (${list}) FROM STDIN`;
-  const merge = upsertSql(session, load);
+  const merge = await upsertSql(session, load);
   const piece = Buffer.allocUnsafe(PIECE_BYTES);
 
   return async (batch): Promise<WriteResult> => {
