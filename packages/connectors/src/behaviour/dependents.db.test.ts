@@ -79,3 +79,33 @@ test.each(["append", "upsert", "overwrite"])(
     expect(await target.query("SELECT id FROM parent ORDER BY id")).toEqual([{ id: "1" }, { id: "2" }]);
   },
 );
+
+describe("a PostgreSQL key that ignores case", () => {
+  const TYPES = `CREATE EXTENSION citext;
+    CREATE COLLATION any_case (provider = icu, locale = 'und-u-ks-level2', deterministic = false);`;
+  async function tables(from, to, rows) {
+    const [source, target] = [await opened(postgresDatabase()), await opened(postgresDatabase())];
+    await source.query(`${TYPES} CREATE TABLE t (k ${from} PRIMARY KEY, v text); INSERT INTO t VALUES ${rows}`);
+    await target.query(
+      `${TYPES} CREATE TABLE t (k ${to} PRIMARY KEY, v text); INSERT INTO t VALUES ('a', 'old'), ('z', 'old')`,
+    );
+    return {
+      source,
+      target,
+      held: async () => (await target.query("SELECT k::text || v AS it FROM t ORDER BY k")).map(({ it }) => it),
+    };
+  }
+
+  test.each(["citext", "text COLLATE any_case"])("merges no two rows in an upsert into %s", async (type) => {
+    const { source, target, held } = await tables("text", type, "('a', '1'), ('A', '2')");
+    const run = await jobs.copy(source, target, { write: "upsert", dirty: { maxRows: 1 } });
+    expect(run.dirty).toMatchObject([{ key: { k: "A" }, reason: "key-conflict", zh: expect.any(String) }]);
+    expect(await held()).toEqual(["a1", "zold"]);
+  });
+
+  test("takes the source's spelling where both sides ignore case", async () => {
+    const { source, target, held } = await tables("citext", "citext", "('A', '1')");
+    await jobs.copy(source, target, { write: "upsert" });
+    expect(await held()).toEqual(["A1", "zold"]);
+  });
+});

@@ -29,6 +29,9 @@ export function faultKindOf({ code }: { code: string }): FaultKind {
   return lookUp(FAULT_KINDS, code) ?? "other";
 }
 
+/** Raised on purpose by an upsert that met another row than the one with its key. */
+const WRONG_ROW = "21000";
+
 const DIRTY_REASONS: readonly (readonly [DirtyReason, RegExp])[] = [
   ["too-long", /^(22001|54000)/],
   ["out-of-range", /^(22003|22008|22015)/],
@@ -64,6 +67,13 @@ export function rejectionOf(thrown: unknown, load: Load, batch: RowBatch): Rejec
   const error = serverErrorOf(thrown);
   const reason = error && lookUp(DIRTY_REASONS, error.code);
   if (!reason) return undefined;
+  // A trigger's error would come with a context.
+  if (load.upsert && error.code === WRONG_ROW && !error.where)
+    return {
+      reason,
+      message: "The target takes this key for another row's, which is spelt differently",
+      zh: "目标端将该主键与另一行拼写不同的主键视为相同",
+    };
   const said = error.message.endsWith("0x00")
     ? { message: "PostgreSQL's text cannot hold a NUL character", zh: "PostgreSQL 的文本不能包含 NUL 字符" }
     : { message: error.message.slice(0, 500) };

@@ -8,19 +8,41 @@ import { type PostgresSession, quote } from "./session.ts";
 const INCOMING = "pg_temp._driftless_incoming";
 const PIECE_BYTES = 256 * 1024;
 
+/**
+ * Under citext or a collation that ignores case, two of the source's keys can name one row. This raises an error
+ * unless the row that was hit has this very key. A source that is citext too cannot hold both.
+ */
+function wrongRowGuard({ table, columns, sourceColumns }: Load): string {
+  const same = columns
+    .filter(({ name }) => table.key.includes(name))
+    .filter(
+      (it) =>
+        it.type.kind === "text" ||
+        (it.native?.userType === "citext" && sourceColumns[columns.indexOf(it)]?.native?.userType !== "citext"),
+    )
+    .map(({ name }) => `present.${quote(name)}::text = excluded.${quote(name)}::text COLLATE "C"`);
+  return same.length
+    ? `WHERE CASE WHEN ${same.join(" AND ")} THEN true ELSE (SELECT true UNION ALL SELECT true) END`
+    : "";
+}
+
 /** One statement, whose parts all see the table as it was: so `replaced` counts the rows before they change. */
-async function upsertSql(session: PostgresSession, { table, columns, summed }: Load): Promise<string> {
+async function upsertSql(session: PostgresSession, load: Load): Promise<string> {
+  const { table, columns, summed } = load;
   const name = session.table(table.ref);
   const all = columns.map((column) => quote(column.name));
   const key = table.key.map(quote);
-  const others = all.filter((column) => !key.includes(column));
+  // Equal keys of a type such as citext may be spelt differently, and the source's spelling must win.
+  const others = columns
+    .filter((it) => !table.key.includes(it.name) || it.type.kind === "other")
+    .map((it) => quote(it.name));
   const assignments = (others.length ? others : key).map((column) => `${column} = excluded.${column}`);
   const replaced = summed
     ? `SELECT ${totalsSql(summed)} FROM ${await ownRows(session, table.ref)} WHERE (${key}) IN (SELECT ${key} FROM ${INCOMING})`
     : "SELECT";
   return `WITH written AS (
-      INSERT INTO ${name} (${all}) OVERRIDING SYSTEM VALUE SELECT ${all} FROM ${INCOMING}
-      ON CONFLICT (${key}) DO UPDATE SET ${assignments} RETURNING 1)
+      INSERT INTO ${name} AS present (${all}) OVERRIDING SYSTEM VALUE SELECT ${all} FROM ${INCOMING}
+      ON CONFLICT (${key}) DO UPDATE SET ${assignments} ${wrongRowGuard(load)} RETURNING 1)
     SELECT (SELECT count(*) FROM written), replaced.* FROM (${replaced}) replaced`;
 }
 
