@@ -41,6 +41,17 @@ test.each([
   expect(refusal(`${JOB}${more}\n`)).toMatchObject({ side: "job", hint: expect.any(String), ...expected });
 });
 
+test.each([
+  ["", "The job is empty."],
+  ["# only a comment\n", "The job is empty."],
+  [`\`\`\`yaml\n${JOB}\`\`\`\n`, "``` fence"],
+  [`// nightly\n${JSON.stringify(parseJobText(JOB), null, 2)}`, "// comment"],
+  [JOB.replace(": ", ":\u00a0"), "non-breaking space"],
+])("an empty or badly pasted job %# is told why", (text, cause) => {
+  const { message, hint } = refusal(text);
+  expect(`${message} ${hint}`).toContain(cause);
+});
+
 test("a variable is data: it is escaped in a URL's credentials, and cannot add keys", () => {
   const text = `${JOB.replace("hunter2", env("PW")).replace("nightly", env("NAME"))}speed:\n  channels: ${env("N")}`;
   expect(parseJobText(text, { PW: "p@ss/#", NAME: "a: b", N: "8" })).toMatchObject({

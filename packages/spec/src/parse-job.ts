@@ -34,6 +34,14 @@ export function parseJobText(text: string, env?: Environment): Job {
   const document = parseDocument(text, { lineCounter, prettyErrors: false, stringKeys: true });
   const [error] = [...document.errors, ...document.warnings];
   if (error) throw malformed(error.code, lineCounter.linePos(error.pos[0]).line);
+  if (document.contents === null) {
+    throw new DriftlessError({
+      code: "job-invalid",
+      side: "job",
+      message: words("The job is empty.", "任务定义为空。"),
+      hint: words("Give it a name, a kind, a source and a target.", "请填写 name、kind、source 和 target。"),
+    });
+  }
   if (env) fillEnvironment(document, env, (offset) => lineCounter.linePos(offset).line);
   return parseJob(plainValue(document), (path) => {
     const offset = offsetOf(document, path);
@@ -56,8 +64,8 @@ function offsetOf(document: Document, path: Path): number | undefined {
 }
 
 const QUOTE_IT = words(
-  'Check the indentation, brackets and quotes there. Quote a value that holds ": " or begins with * & ! @ or %.',
-  "请检查该处的缩进、括号和引号。含有“: ”或以 * & ! @ % 开头的值要加引号。",
+  'Check the indentation, brackets and quotes there. Quote a value that holds ": " or begins with * & ! @ or %. Remove any ``` fence, // comment or non-breaking space.',
+  "请检查该处的缩进、括号和引号。含有“: ”或以 * & ! @ % 开头的值要加引号。请去掉 ``` 围栏、// 注释和不换行空格。",
 );
 const SYNTAX_HINTS = new Map([
   ["TAB_AS_INDENT", words("Indent with spaces, not tabs.", "请用空格缩进，不要用制表符。")],
