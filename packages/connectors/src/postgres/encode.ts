@@ -24,6 +24,26 @@ function copyText(data: Buffer, start: number, end: number, out: Buffer, from: n
   return at;
 }
 
+/**
+ * Copies four bytes at a time for as long as none needs an escape, and gives how many it copied.
+ * It may read and write three bytes past the value.
+ */
+function copyPlain(data: DataView, start: number, end: number, out: DataView, to: number): number {
+  const last = Math.min(end, data.byteLength - 3);
+  let index = start;
+  for (; index < last; index += 4) {
+    const word = data.getInt32(index, true);
+    const other = word ^ 0x5c5c5c5c;
+    const special = (((word - 0x0e0e0e0e) & ~word) | ((other - 0x01010101) & ~other)) & 0x80808080;
+    out.setInt32(to + index - start, word, true);
+    // The lowest bit that is set is in the first byte below 0x0e, or the first backslash.
+    if (special !== 0) return Math.min(index + ((31 - Math.clz32(special & -special)) >> 3), end) - start;
+  }
+  return Math.min(index, end) - start;
+}
+
+const viewOf = (bytes: Buffer): DataView => new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+
 function copyHex(data: Buffer, start: number, end: number, out: Buffer, from: number): number {
   let at = from;
   for (let index = start; index < end; index++) {
@@ -58,6 +78,7 @@ export class CopyTextEncoder implements Iterator<Buffer> {
     const width = hex.length;
     const cells = rows * width;
     if (this.cell === cells) return { done: true, value: undefined };
+    const [dataView, outView] = [viewOf(data), viewOf(out)];
     let { cell, sent } = this;
     let column = cell % width;
     let at = PIECE_HEADROOM;
@@ -72,7 +93,10 @@ export class CopyTextEncoder implements Iterator<Buffer> {
         if (hex[column]) {
           if (sent === 0) at += out.write("\\\\x", at, "latin1");
           at = copyHex(data, start, stop, out, at);
-        } else at = copyText(data, start, stop, out, at);
+        } else {
+          const plain = copyPlain(dataView, start, stop, outView, at);
+          at = copyText(data, start + plain, stop, out, at + plain);
+        }
         if (stop < end) {
           sent += stop - start;
           continue;

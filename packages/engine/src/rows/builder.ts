@@ -8,6 +8,7 @@ export interface BatchLimits {
 }
 
 const MAX_CELLS = 65_536;
+const MAX_GAP = 8;
 const NO_BYTES = Buffer.alloc(0);
 
 /** Fills batches from rows that arrive as packets. For each row: `beginRow`, then a call for each cell, then `endRow`. */
@@ -24,6 +25,9 @@ export class BatchBuilder {
   private cell = 0;
   /** From a place in the current packet to its place in `data`. */
   private shift = 0;
+  private pending?: Buffer;
+  private pendingStart = 0;
+  private pendingEnd = 0;
 
   constructor(columns: readonly Column[], limits: BatchLimits, emit: (batch: RowBatch) => void) {
     this.columns = columns;
@@ -32,7 +36,7 @@ export class BatchBuilder {
     this.emit = emit;
   }
 
-  /** With `mayKeep` the caller never changes the packet again, which spares the copy of a large one. */
+  /** With `mayKeep` the caller never changes the packet again, which spares the copy of a large one and puts off that of a small one. */
   beginRow(packet: Buffer, start: number, end: number, mayKeep: boolean): void {
     const size = end - start;
     if (this.used + size > this.data.length) this.flush();
@@ -49,8 +53,17 @@ export class BatchBuilder {
       }
       this.data = Buffer.allocUnsafeSlow(Math.max(size, this.maxBytes));
     }
-    this.shift = this.used - start;
-    this.used += packet.copy(this.data, this.used, start, end);
+    // Rows that lie side by side in one read are copied together, with the few bytes of framing between them.
+    const gap = start - this.pendingEnd;
+    if (packet !== this.pending || gap < 0 || gap > MAX_GAP || end + this.shift > this.data.length) {
+      this.copyPending();
+      this.pending = packet;
+      this.pendingStart = start;
+      this.shift = this.used - start;
+    }
+    this.pendingEnd = end;
+    this.used = end + this.shift;
+    if (!mayKeep) this.copyPending();
   }
 
   /** `start` and `end` are places in the packet. */
@@ -67,7 +80,13 @@ export class BatchBuilder {
     if (++this.rows === this.maxRows || this.used >= this.maxBytes) this.flush();
   }
 
+  private copyPending(): void {
+    this.pending?.copy(this.data, this.pendingStart + this.shift, this.pendingStart, this.pendingEnd);
+    this.pending = undefined;
+  }
+
   flush(): void {
+    this.copyPending();
     const { columns, rows, data, offsets, nulls } = this;
     this.data = NO_BYTES;
     this.used = this.rows = this.cell = 0;

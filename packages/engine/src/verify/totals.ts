@@ -29,26 +29,41 @@ export function totalsOf(batch: RowBatch, summed: readonly number[]): Totals {
   return [String(batch.rows), ...summed.map((column) => sumColumn(batch, column))];
 }
 
-const [MINUS, POINT, ZERO, NINE] = [0x2d, 0x2e, 0x30, 0x39];
+const MINUS = 0x2d;
+const POINT = 0x2e;
+const ZERO = 0x30;
+const NINE = 0x39;
 
-/** Adds as on paper, one tally for each decimal place, so no value is ever parsed or rounded. */
+/** A double holds every whole number of this many digits, and the sum of two. */
+const EXACT_DIGITS = 15;
+const CARRY_AT = 10 ** EXACT_DIGITS;
+
+/** Adds each value's digits as a whole number, with one sum for each count of decimal places, so nothing is rounded. */
 function sumColumn({ data, offsets, nulls, rows, columns }: RowBatch, column: number): string {
-  const whole: number[] = [];
-  const fraction: number[] = [];
+  const small = new Float64Array(EXACT_DIGITS + 1);
+  const large = new Map<number, bigint>();
+  const carry = (scale: number, digits: bigint): void => void large.set(scale, (large.get(scale) ?? 0n) + digits);
   for (let cell = column, last = rows * columns.length; cell < last; cell += columns.length) {
-    let start = offsets[2 * cell] as number;
+    const start = offsets[2 * cell] as number;
     const end = offsets[2 * cell + 1] as number;
     if (nulls[cell] || (data[end - 1] as number) > NINE) continue;
-    const sign = data[start] === MINUS ? -1 : 1;
-    if (sign < 0) start++;
-    let point = start;
-    while (point < end && data[point] !== POINT) point++;
-    while (whole.length < point - start) whole.push(0);
-    while (fraction.length < end - point - 1) fraction.push(0);
-    for (let at = start; at < point; at++) (whole[point - 1 - at] as number) += sign * ((data[at] as number) - ZERO);
-    for (let at = point + 1; at < end; at++)
-      (fraction[at - point - 1] as number) += sign * ((data[at] as number) - ZERO);
+    const negative = data[start] === MINUS;
+    let digits = 0;
+    let scale = 0;
+    for (let at = negative ? start + 1 : start; at < end; at++) {
+      const byte = data[at] as number;
+      if (byte === POINT) scale = end - at - 1;
+      else digits = 10 * digits + byte - ZERO;
+    }
+    if (end - start > EXACT_DIGITS) {
+      carry(scale, BigInt(data.toString("latin1", start, end).replace(".", "")));
+      continue;
+    }
+    const sum = (small[scale] as number) + (negative ? -digits : digits);
+    const full = Math.abs(sum) >= CARRY_AT;
+    if (full) carry(scale, BigInt(sum));
+    small[scale] = full ? 0 : sum;
   }
-  const scaled = [...whole.reverse(), ...fraction].reduce((sum, tally) => sum * 10n + BigInt(tally), 0n);
-  return new Big(`${scaled}e-${fraction.length}`).toFixed();
+  for (const [scale, sum] of small.entries()) if (sum !== 0) carry(scale, BigInt(sum));
+  return [...large].reduce((total, [scale, digits]) => total.plus(`${digits}e-${scale}`), new Big(0)).toFixed();
 }
