@@ -6,6 +6,16 @@ import { connectors } from "../index.ts";
 const jobs = jobRunner(connectors);
 const ROWS = items(1, 300);
 
+/** The real connectors, with a step added to each target session. */
+function withTarget(change) {
+  const open = (connector) => async (context) => {
+    const target = await connector.openTarget(context);
+    change(target);
+    return target;
+  };
+  return jobRunner(connectors.map((connector) => ({ ...connector, openTarget: open(connector) })));
+}
+
 describe.each([
   ["MySQL", mysqlDatabase, "DATABASE()"],
   ["PostgreSQL", postgresDatabase, "current_schema()"],
@@ -49,6 +59,54 @@ describe.each([
     );
     expect(tables.map(({ name }) => name).sort()).toEqual(["_driftless_chunks", "_driftless_runs", "t"]);
     expect(await target.query("SELECT * FROM _driftless_chunks")).toEqual([]);
+  });
+
+  test("is resumed by a run that made its plan before the table was created", async () => {
+    const [source, target] = [sqlStore(await opened(mysqlDatabase())), sqlStore(await opened(database()))];
+    await source.create("t", ROWS);
+    const tables = [{ from: "t", columns: ["name"] }];
+    const overtaken = withTarget(({ ledger }) => {
+      const claim = ledger.claim.bind(ledger);
+      ledger.claim = async (name) => {
+        const first = jobs.start(source, target, { tables, speed: { chunkRows: 20, channels: 1, rowsPerSecond: 100 } });
+        await waitFor(() => first.events.some((event) => event.tables?.[0].chunksDone > 0), "a chunk to commit");
+        return claim(name).finally(() => first.cancel());
+      };
+    });
+    await overtaken.copy(source, target, { tables });
+    expect(await target.query("SELECT COUNT(*) AS n FROM t")).toEqual([{ n: "300" }]);
+  });
+
+  describe.each(["append", "overwrite"])("while the indexes of an %s are built", (write) => {
+    async function untidied() {
+      const [source, target] = [sqlStore(await opened(mysqlDatabase())), sqlStore(await opened(database()))];
+      for (const name of ["t", "u"]) await source.create(name, ROWS, { keyless: true });
+      const stopping = withTarget((session) => {
+        session.buildIndexes = () => Promise.reject(new Error("stopped"));
+      });
+      expect((await stopping.run(source, target, { write, tables: ["t"] })).error.message).toContain("stopped");
+      return { source, target };
+    }
+
+    test("copies nothing again", async () => {
+      const { source, target } = await untidied();
+      const run = await jobs.copy(source, target, { write, tables: ["t"] });
+      expect(run.events).not.toContainEqual({ event: "phase", phase: "copying" });
+      expect(await target.items("t")).toEqual(ROWS);
+    });
+
+    test("copies a table that the job has gained", async () => {
+      const { source, target } = await untidied();
+      await jobs.copy(source, target, { write, tables: ["t", "u"] });
+      expect([await target.items("t"), await target.items("u")]).toEqual([ROWS, ROWS]);
+    });
+
+    test.each(["DELETE FROM t", "DROP TABLE t"])("fills the table again after %s", async (statement) => {
+      const { source, target } = await untidied();
+      await target.query(statement);
+      await jobs.copy(source, target, { write, tables: ["t"] });
+      expect(await target.items("t")).toEqual(ROWS);
+    });
   });
 
   test("refuses a record from a newer release", async () => {

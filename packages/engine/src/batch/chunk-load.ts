@@ -1,7 +1,6 @@
-import { type DirtyRow, DriftlessError, words } from "@driftless/spec";
+import { type DirtyRow, DriftlessError, grouped, words } from "@driftless/spec";
 import type { BatchWriter } from "../contracts/target.ts";
 import { findMisfits } from "../fit/fit.ts";
-import type { Misfit } from "../fit/rule.ts";
 import type { ChunkId } from "../host.ts";
 import type { TablePlan } from "../plan/table-plan.ts";
 import { pickRows, type RowBatch, valueBytes } from "../rows/batch.ts";
@@ -21,8 +20,8 @@ export function rowsLost(
     side: "target",
     field,
     message: words(
-      `The target was sent ${sent} rows of "${name}" and kept ${written}.`,
-      `向目标端发送了“${name}”的 ${sent} 行，但它只保留了 ${written} 行。`,
+      `The target was sent ${grouped(sent)} rows of "${name}" and kept ${grouped(written)}.`,
+      `向目标端发送了“${name}”的 ${grouped(sent)} 行，但它只保留了 ${grouped(written)} 行。`,
     ),
     hint: words(
       "Look for a trigger or a rule on the table that drops or redirects rows.",
@@ -31,18 +30,20 @@ export function rowsLost(
   });
 }
 
+export type Complaint = Pick<DirtyRow, "reason" | "message" | "zh">;
+
 /** `row` is a batch of one. */
 export function dirtyRowOf(
   table: string,
   keyNames: readonly string[],
   row: RowBatch,
   column: string | undefined,
-  { reason, message }: Misfit,
+  { reason, message, zh }: Complaint,
 ): DirtyRow {
   const values = displayRow(row, 0);
   const keyValues = keyNames.flatMap((name) => values.filter((it) => it.column === name));
   const key = Object.fromEntries(keyValues.map((it) => [it.column, it.value ?? ""]));
-  return { table, key, column: column ?? null, reason, message, values };
+  return { table, key, column: column ?? null, reason, message, zh, values };
 }
 
 /** One attempt at a chunk: each row that it is given ends up written or kept as dirty, and tallied. */
@@ -105,7 +106,7 @@ export class ChunkLoad {
     });
   }
 
-  private keepDirty(row: RowBatch, column: string | undefined, misfit: Misfit): void {
+  private keepDirty(row: RowBatch, column: string | undefined, misfit: Complaint): void {
     const { run, plan, id, tally } = this;
     const dirty = dirtyRowOf(id.table, plan.selection.table.key, row, column, misfit);
     this.unsaved.push(dirty);

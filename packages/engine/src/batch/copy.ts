@@ -1,5 +1,5 @@
 import { EventEmitter, once } from "node:events";
-import { type RunEvent, words } from "@driftless/spec";
+import { grouped, type RunEvent, words } from "@driftless/spec";
 import { WHOLE_TABLE } from "../contracts/source.ts";
 import { sameTable } from "../rows/schema.ts";
 import type { Channel } from "./channel.ts";
@@ -85,7 +85,7 @@ async function copyTables(
         const rows = table.chunks.reduce((sum, { tally }) => sum + Number(tally?.read[0]), 0);
         run.report.log(
           "info",
-          words(`Copied "${name}": ${rows} rows read.`, `“${name}”复制完成：读取 ${rows} 行。`),
+          words(`Copied "${name}": ${grouped(rows)} rows read.`, `“${name}”复制完成：读取 ${grouped(rows)} 行。`),
           name,
         );
       }

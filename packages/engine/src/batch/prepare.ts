@@ -73,10 +73,23 @@ async function canGoOn(
   const write = job.write ?? DEFAULTS.write;
   const wrote = chunks.some(({ tally }) => tally && tally.read[0] !== tally.dirty[0]);
   // A table that someone dropped or emptied starts over, whatever its chunks say.
-  if (!entry.ready || !wrote || plan.design || !(await target.hasRows(entry.stage ?? entry.target))) return false;
+  // The target itself is asked, since the run that we took over may have created the table after our plan.
+  if (!entry.ready || !wrote || (entry.stage && plan.design) || !(await target.hasRows(entry.stage ?? entry.target)))
+    return false;
   if (entry.fingerprint === fingerprint(plan, jobPlan.sourceDataset, write)) return true;
   if (write === "append" && !entry.stage) throw changedSinceStart(plan);
   return false;
+}
+
+/** Whether a run that had only tidying left still did all that the job now asks. */
+async function outcomeStands({ job, plan: jobPlan, target }: Preparation, record: RunRecord): Promise<boolean> {
+  for (const plan of jobPlan.tables) {
+    const entry = record.tables.find((candidate) => sameTable(candidate.target, plan.target.ref));
+    if (entry?.fingerprint !== fingerprint(plan, jobPlan.sourceDataset, job.write ?? DEFAULTS.write)) return false;
+    const wrote = record.outcome?.tables.some(({ table, rowsWritten }) => table === entry.name && rowsWritten > 0);
+    if (wrote ? !(await target.hasRows(entry.target)) : plan.design) return false;
+  }
+  return true;
 }
 
 function newEntry({ job, plan: jobPlan }: Preparation, plan: TablePlan, runId: string, number: number): TableEntry {
@@ -118,7 +131,8 @@ export async function prepareRun(preparation: Preparation): Promise<PreparedRun>
   const earlier = decodeRecord(stored);
   const sameRun =
     earlier && !host.restart && (host.runId === undefined ? !earlier.finished : host.runId === earlier.runId);
-  if (sameRun && earlier.outcome) return { claim, record: earlier, tables: [], resumed: true };
+  if (sameRun && earlier.outcome && (earlier.finished || (await outcomeStands(preparation, earlier))))
+    return { claim, record: earlier, tables: [], resumed: true };
 
   const runId = sameRun ? earlier.runId : (host.runId ?? randomUUID());
   const unfinished = earlier?.finished === false ? earlier.tables : [];

@@ -1,10 +1,9 @@
 import type { DirtyRow } from "@driftless/spec";
 import { writeOrBisect } from "../../batch/bisect.ts";
-import { dirtyRowOf, rowsLost } from "../../batch/chunk-load.ts";
+import { type Complaint, dirtyRowOf, rowsLost } from "../../batch/chunk-load.ts";
 import type { Found, Match } from "../../contracts/editor.ts";
 import type { BatchWriter, Target } from "../../contracts/target.ts";
 import { findMisfits } from "../../fit/fit.ts";
-import type { Misfit } from "../../fit/rule.ts";
 import { pickRows, type RowBatch } from "../../rows/batch.ts";
 import { appendColumns, type Cell, cellsOf, pickColumns, rowsWhere } from "../../rows/cells.ts";
 import type { Column } from "../../rows/schema.ts";
@@ -64,7 +63,7 @@ export class Sink {
     if ("rejected" in (await write(row))) throw rowsLost({ name, field: FIELD }, 1, 0);
   }
 
-  keepDirty(row: RowBatch, column: string | undefined, misfit: Misfit): void {
+  keepDirty(row: RowBatch, column: string | undefined, misfit: Complaint): void {
     this.dirty.push(dirtyRowOf(this.link.name, this.link.definition.key, row, column, misfit));
   }
 
