@@ -6,7 +6,15 @@ import { jsonText } from "./json-text.ts";
 import { compressed, PRINTED_TYPES } from "./mariadb.ts";
 import { bitReader, decimalReader, floatReader, integerReader, readYear } from "./numbers.ts";
 import { oldDatetimeReader, oldTimeReader, oldTimestampReader } from "./old-temporal.ts";
-import { enumReader, prefixedReader, setReader, type Transcriber, verbatim, zeroPadded } from "./strings.ts";
+import {
+  copyingReader,
+  enumReader,
+  prefixedReader,
+  setReader,
+  type Transcriber,
+  verbatim,
+  zeroPadded,
+} from "./strings.ts";
 import { LOBS, type LoggedColumn, Type } from "./table-map.ts";
 import { datetimeReader, fractionBytes, readDate, timeReader, timestampReader } from "./temporal.ts";
 
@@ -46,7 +54,9 @@ export function cellReader(column: Column, logged: LoggedColumn, charset?: Chars
   const when = (suits: boolean, reader: CellReader): CellReader | undefined => (suits ? reader : undefined);
   const isCompressed = logged.type === Type.compressedBlob || logged.type === Type.compressedVarchar;
   const string = (transcribe: Transcriber): CellReader =>
-    prefixedReader(prefixOf(logged), isCompressed ? compressed(transcribe) : transcribe);
+    transcribe === verbatim && !isCompressed
+      ? copyingReader(prefixOf(logged))
+      : prefixedReader(prefixOf(logged), isCompressed ? compressed(transcribe) : transcribe);
   switch (type.kind) {
     case "integer":
       return when(INTEGER_BYTES[logged.type] === type.bits / 8, integerReader(type.bits / 8, !type.unsigned));

@@ -21,15 +21,19 @@ export function malformed(): DriftlessError {
 
 /** Of at most four bytes. */
 export function littleEndian(from: Buffer, at: number, width: number): number {
-  let value = 0;
-  for (let place = at + width - 1; place >= at; place--) value = (value << 8) | (from[place] as number);
-  return value >>> 0;
+  let value = (from[at] as number) | 0;
+  if (width > 1) value |= (from[at + 1] as number) << 8;
+  if (width > 2) value |= (from[at + 2] as number) << 16;
+  if (width > 3) value |= (from[at + 3] as number) << 24;
+  return width > 0 ? value >>> 0 : 0;
 }
 
 /** Of at most four bytes. */
 export function bigEndian(from: Buffer, at: number, width: number): number {
-  let value = 0;
-  for (let place = at, end = at + width; place < end; place++) value = (value << 8) | (from[place] as number);
+  let value = width > 0 ? (from[at] as number) : 0;
+  if (width > 1) value = (value << 8) | (from[at + 1] as number);
+  if (width > 2) value = (value << 8) | (from[at + 2] as number);
+  if (width > 3) value = (value << 8) | (from[at + 3] as number);
   return value >>> 0;
 }
 

@@ -6,7 +6,7 @@ import { applyEdit } from "./json-edit.ts";
 import { doubtfulOmission } from "./omissions.ts";
 import { type ColumnPlan, OTHER_LABELS, unsuited } from "./plan.ts";
 import { type RowsEvent, readRowsEvent } from "./rows-event.ts";
-import { UnknownLabel, verbatim } from "./strings.ts";
+import { releaseViews, UnknownLabel, verbatim } from "./strings.ts";
 
 /** In place of where a before image's cell starts. */
 const NULL = -1;
@@ -71,6 +71,8 @@ export class TableDecoder implements RowDecoder {
       if (error instanceof Refusal) return error.unsuited;
       if (error instanceof UnknownLabel) return unsuited(this.plans[this.reading]?.column?.name ?? "", OTHER_LABELS);
       throw error;
+    } finally {
+      releaseViews();
     }
   }
 

@@ -4,33 +4,46 @@ import { bigEndian, littleEndian, malformed } from "./cursor.ts";
 export const ZERO = 0x30;
 export const MINUS = 0x2d;
 export const POINT = 0x2e;
-export const POWERS_OF_TEN: readonly number[] = [1, 10, 100, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9];
+const POWERS_OF_TEN: readonly number[] = [1, 10, 100, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9];
 /** Room for any integer or double. */
 export const NUMBER_BYTES = 40;
 
 const BILLION = 1e9;
 
+const PAIRS = Uint8Array.from(
+  Buffer.from(Array.from({ length: 100 }, (_, it) => String(it).padStart(2, "0")).join("")),
+);
+
+/** The two digits of a value below 100. */
+export function putPair(out: Buffer, at: number, value: number): void {
+  out[at] = PAIRS[2 * value] as number;
+  out[at + 1] = PAIRS[2 * value + 1] as number;
+}
+
 /** Exactly `count` digits of a value below 2^31. */
 export function putDigits(out: Buffer, at: number, value: number, count: number): number {
   let rest = value | 0;
-  for (let place = at + count - 1; place >= at; place--) {
-    const tenth = (rest / 10) | 0;
-    out[place] = ZERO + rest - 10 * tenth;
-    rest = tenth;
+  let place = at + count - 2;
+  for (; place >= at; place -= 2) {
+    const hundreds = (rest / 100) | 0;
+    putPair(out, place, rest - 100 * hundreds);
+    rest = hundreds;
   }
-  if (rest !== 0) throw malformed();
+  if (rest > (count & 1 ? 9 : 0)) throw malformed();
+  if (count & 1) out[at] = ZERO + rest;
   return at + count;
 }
 
-/** A whole number from 0 to 2^53. */
+/** A whole number from 0 to 10^15. */
 export function putUnsigned(out: Buffer, at: number, value: number): number {
   if (value >= BILLION) {
-    const low = value % BILLION;
-    return putDigits(out, putUnsigned(out, at, (value - low) / BILLION), low, 9);
+    const billions = Math.floor(value / BILLION);
+    return putDigits(out, putUnsigned(out, at, billions), value - billions * BILLION, 9);
   }
+  const small = value | 0;
   let count = 1;
-  for (let limit = 10; value >= limit; limit *= 10) count++;
-  return putDigits(out, at, value, count);
+  for (let limit = 10; small >= limit; limit = (limit * 10) | 0) count++;
+  return putDigits(out, at, small, count);
 }
 
 /** The little-endian integer of `width` bytes at `start`. */
@@ -56,11 +69,10 @@ export function putInteger(
   }
   if (high === 0) return putUnsigned(out, at, low);
   // Long division by a million, whose every step is exact in a double.
-  const carried = high % 1e6;
-  const lower = carried * 2 ** 32 + low;
-  const last = lower % 1e6;
-  const millions = ((high - carried) / 1e6) * 2 ** 32 + (lower - last) / 1e6;
-  return putDigits(out, putUnsigned(out, at, millions), last, 6);
+  const upper = Math.floor(high / 1e6);
+  const carried = (high - upper * 1e6) * 2 ** 32 + low;
+  const lower = Math.floor(carried / 1e6);
+  return putDigits(out, putUnsigned(out, at, upper * 2 ** 32 + lower), carried - lower * 1e6, 6);
 }
 
 /** A decimal is stored in groups of nine digits, counted from its point. These are the bytes of a group of so many. */
@@ -124,8 +136,9 @@ export function putDouble(out: Buffer, at: number, value: number): number {
   const millionths = Math.round(magnitude * 1e6);
   // No two numbers of fifteen digits name the same double, so one that names it is the shortest.
   if (magnitude < BILLION && millionths / 1e6 === magnitude) {
-    const fraction = millionths % 1e6;
-    at = putUnsigned(out, at, (millionths - fraction) / 1e6);
+    const whole = Math.floor(magnitude);
+    const fraction = millionths - whole * 1e6;
+    at = putUnsigned(out, at, whole);
     if (fraction === 0) return at;
     out[at] = POINT;
     at = putDigits(out, at + 1, fraction, 6);

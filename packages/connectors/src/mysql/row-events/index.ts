@@ -11,7 +11,7 @@ export { readTableMap } from "./table-map.ts";
 export function decoderFactory(session: MysqlSession, facts: ServerFacts): DecoderFactory {
   const charsets = new Charsets(session, facts);
   return async (map, definition) => {
-    const plans = await planColumns(map, definition, charsets, facts.mariadb);
+    const plans = await planColumns(map, definition, charsets, facts);
     return "reason" in plans ? plans : new TableDecoder(plans, definition, facts.mariadb);
   };
 }

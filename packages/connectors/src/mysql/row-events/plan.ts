@@ -1,5 +1,6 @@
 import { ChangeBuilder, type Column, type Index, type TableDefinition } from "@driftless/engine";
 import { type Words, words } from "@driftless/spec";
+import type { ServerFacts } from "../session.ts";
 import { cellReader, cellSkipper } from "./cells.ts";
 import { type Charset, type Charsets, charsetName } from "./charsets.ts";
 import type { TableMap, Unsuited } from "./contract.ts";
@@ -24,7 +25,7 @@ function differs(what: string, zh: string): Words {
 
 export const OTHER_LABELS: Words = differs("other labels", "取值列表");
 const UNKNOWN_TYPE = words("has a type that cannot be read from the log", "的类型无法从日志中读取");
-const HIDDEN_NAME = /^(!hidden!|DB_ROW_HASH_\d+$|[0-9a-f]{32}$)/;
+const HIDDEN_NAME = /^(!hidden!|DB_ROW_HASH_\d+$)/;
 
 function decoded(bytes: Buffer, column: Column, { transcribe }: Charset): string {
   const builder = new ChangeBuilder([column]);
@@ -89,16 +90,16 @@ export async function planColumns(
   map: TableMap,
   { columns, indexes }: TableDefinition,
   charsets: Charsets,
-  mariadb: boolean,
+  facts: ServerFacts,
 ): Promise<ColumnPlan[] | Unsuited> {
-  const all = loggedColumns(map, mariadb);
+  const all = loggedColumns(map, facts);
   if ("unknownAt" in all) return unsuited(columns[all.unknownAt]?.name ?? `#${all.unknownAt + 1}`, UNKNOWN_TYPE);
   const plans: ColumnPlan[] = [];
   for (const [at, logged] of all.entries()) {
     const column = columns[at];
     const plan = column
       ? await ownColumn(column, logged, charsets)
-      : extraColumn(logged, at, mayBeHidden(logged, indexes, mariadb));
+      : extraColumn(logged, at, mayBeHidden(logged, indexes, facts.mariadb));
     if ("reason" in plan) return plan;
     plans.push(plan);
   }

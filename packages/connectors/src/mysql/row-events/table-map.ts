@@ -1,3 +1,4 @@
+import type { ServerFacts } from "../session.ts";
 import type { TableMap } from "./contract.ts";
 import { bitAt, Cursor, malformed } from "./cursor.ts";
 
@@ -113,13 +114,15 @@ const NUMERIC: readonly number[] = [
   ...[Type.tiny, Type.short, Type.int24, Type.long, Type.longlong],
   ...[Type.float, Type.double, Type.decimal, Type.year],
 ];
+/** An older server may give a YEAR no bit, which would shift those of the columns after it. */
+const YEAR_HAS_SIGN_BY = 80_033;
 const STRINGS: readonly number[] = [
   ...[Type.char, Type.varchar, Type.blob],
   ...[Type.compressedVarchar, Type.compressedBlob, Type.vector],
 ];
 
-/** Each field lists only the columns of some types. One whose count is not as expected is left unread, not misread. */
-function readOptional(field: number, value: Cursor, columns: LoggedColumn[], mariadb: boolean): void {
+/** Each field lists only the columns of some types. A list of another length is left unread, not misread. */
+function readOptional(field: number, value: Cursor, columns: LoggedColumn[], { mariadb, version }: ServerFacts): void {
   const among = (types: readonly number[]): LoggedColumn[] => columns.filter(({ type }) => types.includes(type));
   const assign = <Key extends keyof LoggedColumn>(to: LoggedColumn[], key: Key, all: LoggedColumn[Key][]): void => {
     if (all.length === to.length) for (const [at, column] of to.entries()) column[key] = all[at] as LoggedColumn[Key];
@@ -129,6 +132,8 @@ function readOptional(field: number, value: Cursor, columns: LoggedColumn[], mar
   switch (field) {
     case Field.signedness:
       for (const [at, column] of among(NUMERIC).entries()) {
+        if (column.type === Type.year && version < YEAR_HAS_SIGN_BY) return;
+        // These bits run from each byte's highest.
         column.unsigned = bitAt(value.bytes, 0, at ^ 7);
       }
       return;
@@ -167,7 +172,7 @@ function readOptional(field: number, value: Cursor, columns: LoggedColumn[], mar
 }
 
 /** For a type that is not known, whose values have no known length either, its column's position. */
-export function loggedColumns({ body }: TableMap, mariadb: boolean): LoggedColumn[] | { unknownAt: number } {
+export function loggedColumns({ body }: TableMap, facts: ServerFacts): LoggedColumn[] | { unknownAt: number } {
   const cursor = new Cursor(body);
   readStart(cursor);
   const types = cursor.counted();
@@ -180,6 +185,6 @@ export function loggedColumns({ body }: TableMap, mariadb: boolean): LoggedColum
     columns.push({ ...read, nullable: bitAt(body, nullable, at) });
   }
   if (!metadata.done) throw malformed();
-  while (!cursor.done) readOptional(cursor.integer(1), new Cursor(cursor.counted()), columns, mariadb);
+  while (!cursor.done) readOptional(cursor.integer(1), new Cursor(cursor.counted()), columns, facts);
   return columns;
 }

@@ -1,16 +1,10 @@
 import { bigEndian, type CellReader, littleEndian, malformed } from "./cursor.ts";
-import { MINUS, POINT, POWERS_OF_TEN, putDigits, ZERO } from "./digits.ts";
+import { MINUS, POINT, putDigits, putPair, ZERO } from "./digits.ts";
 
 export const TEMPORAL_BYTES = 32;
 export const SPACE = 0x20;
 const COLON = 0x3a;
 const DAY = 86_400;
-
-function putPair(out: Buffer, at: number, value: number): void {
-  const tens = (value / 10) | 0;
-  out[at] = ZERO + tens;
-  out[at + 1] = ZERO + value - 10 * tens;
-}
 
 export function putDate(out: Buffer, at: number, year: number, month: number, day: number): number {
   if (year > 9999 || month > 12 || day > 31) throw malformed();
@@ -47,11 +41,11 @@ export function putSeconds(out: Buffer, at: number, seconds: number): number {
   return putClock(out, at, (seconds / 3600) | 0, ((seconds / 60) | 0) % 60, seconds % 60);
 }
 
-/** `value` has `digits` digits, of which the first `precision` are shown. */
+/** `value` has `digits` digits: the `precision` that are shown, or one more. */
 export function putFraction(out: Buffer, at: number, value: number, digits: number, precision: number): number {
   if (precision === 0) return at;
   out[at] = POINT;
-  return putDigits(out, at + 1, value / (POWERS_OF_TEN[digits - precision] as number), precision);
+  return putDigits(out, at + 1, digits > precision ? (value / 10) | 0 : value, precision);
 }
 
 /** Counts from 1 March of the year 0, so that a leap day ends its year, in eras of 400 years. */
