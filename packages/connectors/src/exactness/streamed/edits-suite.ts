@@ -66,6 +66,15 @@ export function editsSuite(open: Open): void {
     expect(event?.type).toBe(PARTIAL_UPDATE);
   });
 
+  test("the hidden column of an index on an array does not count as JSON", async () => {
+    const witness = await Witness.of(open());
+    const others = Array.from({ length: 7 }, (_, at) => `o${at} json`);
+    await witness.run(`CREATE TABLE t (id int PRIMARY KEY, j json, ${others}, KEY ((CAST(o0 AS UNSIGNED ARRAY))));
+      INSERT INTO t (id, j, o0) VALUES (1, ${DOCUMENT}, '[1]'); SET binlog_row_value_options = PARTIAL_JSON`);
+    const images = await witness.streamed("UPDATE t SET j = JSON_SET(j, '$.b', 1), o0 = '[2]'");
+    expect(images.slice(1)).toEqual(await witness.snapshot());
+  });
+
   test("edits to JSON are kept where there is no before image, and apply later", async () => {
     const witness = await withDocuments(open, "MINIMAL");
     const old = await witness.snapshot();

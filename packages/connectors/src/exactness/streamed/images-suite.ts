@@ -45,7 +45,7 @@ export function imagesSuite(open: Open, flavor: string): void {
     const witness = await Witness.of(open());
     await witness.run(`CREATE TABLE t (id int PRIMARY KEY, n int, body text); INSERT INTO t VALUES (1, 0, 'keep');
       SET binlog_row_image = MINIMAL`);
-    const batch = await witness.changes("UPDATE t SET n = NULL; DELETE FROM t");
+    const batch = await witness.changes("BEGIN; UPDATE t SET n = NULL; DELETE FROM t; COMMIT");
     expect(cellsOf(batch)).toEqual([
       ["1", LEFT_OUT, LEFT_OUT],
       ["1", null, LEFT_OUT],

@@ -3,7 +3,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { type Case, sqlOf } from "../cases.ts";
 import { MYSQL_VALUES } from "../mysql-values.ts";
-import { createTable } from "../tables.ts";
+import { createTable, fill } from "../tables.ts";
 import { type Columns, DOCUMENTS, MARIADB_TYPES, NUMBERS, STRINGS, sample, TIMES } from "./random-values.ts";
 import { type Cells, Witness } from "./witness.ts";
 
@@ -88,6 +88,33 @@ export function valuesSuite(open: Open, mariadb: boolean, ownValues: readonly Ca
   )("random %s stream as they are selected", async (_, columns) =>
     expectRandomValues(await Witness.of(open()), columns),
   );
+
+  test("each power of two and of ten streams as it is selected", async () => {
+    const twos = Array.from({ length: 2098 }, (_, at) => (2 ** (at - 1074)).toExponential());
+    const tens = Array.from({ length: 632 }, (_, at) => `1e${at - 323}`);
+    const rows = [...twos, ...tens].map((value, id) => `(${id}, ${value}, JSON_ARRAY(-${value}))`);
+    await expectAsSelected(await Witness.of(open()), ["double", "json"], [`INSERT INTO t VALUES ${rows}`], rows.length);
+  });
+
+  test("a writer's PAD_CHAR_TO_FULL_LENGTH adds no spaces", async () => {
+    const witness = await Witness.of(open());
+    await witness.run("SET sql_mode = 'PAD_CHAR_TO_FULL_LENGTH'");
+    const types = ["utf8mb4", "latin1", "utf16", "gbk"].map((charset) => `char(4) CHARACTER SET ${charset}`);
+    await expectAsSelected(witness, types, ["INSERT INTO t VALUES (0, 'a ', 'a ', 'a ', 'a ')"], 1);
+  });
+
+  test.runIf(!mariadb)("a value of any column inside JSON streams as it is selected", async () => {
+    const witness = await Witness.of(open());
+    await fill(witness.database, MYSQL_VALUES);
+    await witness.run("CREATE TABLE documents (id int PRIMARY KEY, j json NOT NULL)");
+    const all = MYSQL_VALUES.map((_, at) => `c${at}`);
+    const streamed = await witness.streamed(
+      `INSERT INTO documents SELECT id, JSON_ARRAY(${all}) FROM t ORDER BY id; INSERT INTO documents (id) VALUES (9999)`,
+      await witness.define("documents"),
+    );
+    expect(streamed.length).toBeGreaterThan(all.length);
+    expectSame(streamed, await witness.snapshot("documents"), ["json"]);
+  });
 
   test("every character streams as it is selected, or is undecodable both ways", async () => {
     const witness = await Witness.of(open());

@@ -5,13 +5,17 @@ import {
   Absence,
   type ChangeBatch,
   ChangeBuilder,
+  type ChangeLog,
   cellBytes,
+  type Definitions,
   pullBatches,
   type RowBatch,
+  sameTable,
   type TableDefinition,
 } from "@driftless/engine";
 import type { TestDatabase } from "@driftless/testkit";
 import { onTestFinished } from "vitest";
+import { openLog } from "../../mysql/binlog/testing/follower.ts";
 import { defineTable } from "../../mysql/ddl/index.ts";
 import type { DecoderFactory, TableMap } from "../../mysql/row-events/contract.ts";
 import { decoderFactory, readTableMap } from "../../mysql/row-events/index.ts";
@@ -32,6 +36,7 @@ export interface RawRows {
 
 const TABLE_MAP = 19;
 const ROWS = [23, 24, 25, 30, 31, 32, 39, 166, 167, 168];
+const NEVER = new AbortController().signal;
 const LIMITS = { bytes: 1 << 20, rows: 1000 };
 
 export function cellsOf(batch: RowBatch): Cells[] {
@@ -44,14 +49,29 @@ export function cellsOf(batch: RowBatch): Cells[] {
   );
 }
 
+function append(builder: ChangeBuilder, batch: ChangeBatch): void {
+  const { operations, sequence, times, cascades, absent } = batch.changes;
+  for (let row = 0; row < batch.rows; row++) {
+    builder.beginRow(operations[row] as number, sequence[row] as number, times[row] as number, cascades[row] === 1);
+    for (let column = 0; column < batch.columns.length; column++) {
+      const bytes = cellBytes(batch, row, column);
+      if (bytes) builder.bytes(bytes);
+      else builder.null();
+      builder.mark(absent?.[row * batch.columns.length + column] ?? Absence.none);
+    }
+  }
+}
+
 /** Sees one database both ways: through a snapshot's SELECT, and through the log. It lasts for one test. */
 export class Witness {
   readonly database: TestDatabase;
   readonly facts: ServerFacts;
   readonly decoders: DecoderFactory;
   private readonly session: MysqlSession;
+  private readonly log: ChangeLog;
 
-  private constructor(database: TestDatabase, session: MysqlSession, facts: ServerFacts) {
+  private constructor(database: TestDatabase, session: MysqlSession, facts: ServerFacts, log: ChangeLog) {
+    this.log = log;
     this.database = database;
     this.session = session;
     this.facts = facts;
@@ -62,14 +82,14 @@ export class Witness {
     const database = await prepared(opening);
     const { host, port, user, password } = database.server;
     const options = { host, port: String(port), user, password, database: database.name, tls: "disable" };
-    const session = await MysqlSession.open({ options, side: "source", signal: new AbortController().signal });
+    const session = await MysqlSession.open({ options, side: "source", signal: NEVER });
     onTestFinished(async () => {
       session.close();
       await database.close();
     });
     const { facts } = await session.setUp();
     await session.query("SET time_zone = '+00:00'");
-    return new Witness(database, session, facts);
+    return new Witness(database, session, facts, await openLog(database));
   }
 
   async run(sql: string): Promise<void> {
@@ -90,7 +110,7 @@ export class Witness {
     return rows;
   }
 
-  /** The events that the statements logged for the table, from the server's own file. */
+  /** The events that the statements logged for the table, undecoded, from the server's own file. */
   async raw(sql: string, name = "t"): Promise<RawRows[]> {
     const status = `SHOW ${this.facts.mariadb || this.facts.version < 80_200 ? "MASTER" : "BINARY LOG"} STATUS`;
     const [base] = await firstRow(this.session, "SELECT @@log_bin_basename");
@@ -114,12 +134,18 @@ export class Witness {
   /** What the statements did to the table. Rejects with the reason if its rows do not suit the definition. */
   async changes(sql: string, given?: TableDefinition): Promise<ChangeBatch> {
     const definition = given ?? (await this.define());
+    const from = await this.log.locate("now");
+    await this.run(sql);
+    const definitions: Definitions = {
+      get: (ref) => (sameTable(ref, definition.ref) ? definition : undefined),
+      all: () => [definition],
+    };
+    const options = { from, until: await this.log.head(), definitions, limits: LIMITS, signal: NEVER };
     const builder = new ChangeBuilder(definition.columns);
-    const context = { sequence: 0, time: 0 };
-    for (const { map, type, body } of await this.raw(sql, definition.ref.name)) {
-      const decoder = await this.decoders(map, definition);
-      const refusal = "reason" in decoder ? decoder : decoder.decode(type, body, builder, context);
-      if (refusal) throw new Error(refusal.reason.en);
+    for await (const piece of this.log.read(options)) {
+      if (piece.kind !== "rows") continue;
+      if (piece.lost[0]) throw new Error(piece.lost[0].reason.en);
+      for (const { batch } of piece.batches) append(builder, batch);
     }
     return builder.finish();
   }
