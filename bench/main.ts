@@ -1,10 +1,21 @@
 import { availableParallelism, cpus } from "node:os";
 import { startMysql, startPostgres } from "@driftless/testkit";
+import { changeMemory, changeSpeed } from "./changes.ts";
 import { copyLargeValues, copySpeed, copyTenfold } from "./copy.ts";
+import { changeLatency } from "./latency.ts";
+import { recovery } from "./recovery.ts";
 import type { Figure, Scenario } from "./scenario.ts";
 
 /** `tenfold` grows the standard table, so it comes last. */
-const SCENARIOS: Record<string, Scenario> = { copy: copySpeed, "large-values": copyLargeValues, tenfold: copyTenfold };
+const SCENARIOS: Record<string, Scenario> = {
+  copy: copySpeed,
+  "large-values": copyLargeValues,
+  changes: changeSpeed,
+  latency: changeLatency,
+  recovery,
+  "stream-memory": changeMemory,
+  tenfold: copyTenfold,
+};
 
 function report({ what, value, unit, atMost, atLeast }: Figure): void {
   const met = value <= (atMost ?? Infinity) && value >= (atLeast ?? -Infinity);

@@ -50,7 +50,7 @@ const TASKS = {
   build: [build(...args)],
   start: [build(), { command: [process.execPath, "apps/cli/bin/driftless.js", "serve", ...args] }],
   demo: [build(), { command: typescript("demo/main.ts", ...args) }],
-  bench: [build("--filter=!@driftless/web"), { command: typescript("bench/main.ts", ...args) }],
+  bench: [build(), { command: typescript("bench/main.ts", ...args) }],
   // Arguments choose among vitest's files, and mean nothing to Playwright.
   test: [build(), vitest, ...(args.length > 0 ? [] : browserTests)],
   "test:e2e": [build(), ...browserTests],

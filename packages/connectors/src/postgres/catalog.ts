@@ -102,6 +102,15 @@ export async function ownRows(session: PostgresSession, ref: TableRef): Promise<
   return `${kind === "r" ? "ONLY " : ""}${session.table(ref)}`;
 }
 
+const knownOwnRows = new WeakMap<TableSchema, string>();
+
+/** The same, asked once for each description of a table. */
+export async function ownRowsOf(session: PostgresSession, table: TableSchema): Promise<string> {
+  const clause = knownOwnRows.get(table) ?? (await ownRows(session, table.ref));
+  knownOwnRows.set(table, clause);
+  return clause;
+}
+
 export async function describeTable(session: PostgresSession, ref: TableRef): Promise<TableSchema | undefined> {
   const [oid, kind, rowBytes] = await firstRow(
     session,

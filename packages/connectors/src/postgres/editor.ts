@@ -2,7 +2,7 @@ import type { Editor, TableChange, TableSchema } from "@driftless/engine";
 import { DriftlessError, isDriftlessError, type Problem, problem, words } from "@driftless/spec";
 import { tableEdits } from "../sql/editor.ts";
 import { firstRow, inTransaction } from "../sql/session.ts";
-import { isTable } from "./catalog.ts";
+import { isTable, ownRows } from "./catalog.ts";
 import { cellText, findRows, removeCopies, removeRows } from "./match.ts";
 import { literal, type PostgresSession, quote } from "./session.ts";
 
@@ -78,7 +78,7 @@ export function postgresEditor(session: PostgresSession): Editor {
     });
   }
   return {
-    ...tableEdits(session, quote, "OVERRIDING SYSTEM VALUE"),
+    ...tableEdits(session, quote, { overriding: "OVERRIDING SYSTEM VALUE", ownRows: (ref) => ownRows(session, ref) }),
     altersAtomically: true,
     async alter(table, changes): Promise<void> {
       const statements = await alterSql(session, table, changes);

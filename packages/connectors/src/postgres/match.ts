@@ -1,5 +1,6 @@
 import { type Cell, type Column, type Found, holdsBytes, type Match } from "@driftless/engine";
 import type { TextRow } from "../sql/session.ts";
+import { ownRowsOf } from "./catalog.ts";
 import { serverErrorOf } from "./errors.ts";
 import { selectionSql } from "./select.ts";
 import { type PostgresSession, quote } from "./session.ts";
@@ -45,8 +46,15 @@ function givenSql(by: readonly Column[]): string {
   return `SELECT ${values}, place FROM unnest(${arrays}) WITH ORDINALITY u (${by.map((_, at) => `t${at}`)}, place)`;
 }
 
-const namesOf = (by: readonly Column[]): string => by.map(({ name }) => quote(name)).join(", ");
-const valuesOf = (by: readonly Column[]): string => by.map((_, at) => `_driftless_given.v${at}`).join(", ");
+const namesOf = (by: readonly Column[]): string[] => by.map(({ name }) => quote(name));
+const valuesOf = (by: readonly Column[]): string[] => by.map((_, at) => `_driftless_given.v${at}`);
+
+const mayIgnoreCase = ({ type, native }: Column): boolean => type.kind === "text" || native?.userType === "citext";
+
+/** Text is compared twice: as its index does, and byte by byte. */
+function compared(by: readonly Column[], spell: typeof namesOf): string[] {
+  return spell(by).flatMap((sql, at) => (mayIgnoreCase(by[at] as Column) ? [sql, `${sql}::text COLLATE "C"`] : sql));
+}
 
 export async function findRows(
   session: PostgresSession,
@@ -57,8 +65,8 @@ export async function findRows(
   const { table, by } = match;
   const { value } = selectionSql("");
   // Each value is read in a subquery of the table alone, where no column's name can be ambiguous.
-  const sql = `SELECT _driftless_given.place, found.* FROM (SELECT DISTINCT ON (${by.map((_, at) => `v${at}`)}) * FROM (${givenSql(by)}) every ORDER BY ${by.map((_, at) => `v${at}`)}, place) _driftless_given,
-    LATERAL (SELECT ${columns.map(value)} FROM ${session.table(table.ref)} WHERE (${namesOf(by)}) = (${valuesOf(by)})) found LIMIT ${limit ?? "ALL"}`;
+  const sql = `SELECT _driftless_given.place, found.* FROM (SELECT DISTINCT ON (${compared(by, valuesOf)}) * FROM (${givenSql(by)}) _driftless_given ORDER BY ${compared(by, valuesOf)}, place) _driftless_given,
+    LATERAL (SELECT ${columns.map(value)} FROM ${await ownRowsOf(session, table)} WHERE (${compared(by, namesOf)}) = (${compared(by, valuesOf)})) found LIMIT ${limit ?? "ALL"}`;
   const rows = (await withTuples(session, sql, match)).slice(0, limit);
   return rows.map(([first, [place, ...texts]]) => ({
     tuple: first + Number(place) - 1,
@@ -74,17 +82,21 @@ export async function findRows(
 
 export async function removeRows(session: PostgresSession, match: Match): Promise<void> {
   const { table, by } = match;
-  const [only] = by.length === 1 ? by : [];
+  const [only] = compared(by, namesOf).length === 1 ? by : [];
   const listed = only
     ? `= ANY ($1::${only.declared}[])`
-    : `IN (SELECT ${valuesOf(by)} FROM (${givenSql(by)}) _driftless_given)`;
-  await withTuples(session, `DELETE FROM ${session.table(table.ref)} WHERE (${namesOf(by)}) ${listed}`, match);
+    : `IN (SELECT ${compared(by, valuesOf)} FROM (${givenSql(by)}) _driftless_given)`;
+  await withTuples(
+    session,
+    `DELETE FROM ${await ownRowsOf(session, table)} WHERE (${compared(by, namesOf)}) ${listed}`,
+    match,
+  );
 }
 
 /** Compares whole rows as text, which every type has and which takes one scan for all the tuples. */
 export async function removeCopies(session: PostgresSession, match: Match, every: boolean): Promise<void> {
   const { table, by } = match;
-  const name = session.table(table.ref);
+  const name = await ownRowsOf(session, table);
   await withTuples(
     session,
     `WITH wanted AS (SELECT ROW(${valuesOf(by)})::text AS value, count(*) AS copies FROM (${givenSql(by)}) _driftless_given GROUP BY 1)

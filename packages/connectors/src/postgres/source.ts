@@ -14,7 +14,7 @@ import {
 import { DriftlessError, words } from "@driftless/spec";
 import { firstRow, inTransaction } from "../sql/session.ts";
 import { type SelectionSql, SqlSource, usesServerZone } from "../sql/source.ts";
-import { describeTable, isTable, listTables, ownRows } from "./catalog.ts";
+import { describeTable, isTable, listTables, ownRowsOf } from "./catalog.ts";
 import { findRows } from "./match.ts";
 import { selectionSql } from "./select.ts";
 import { PostgresSession, quote } from "./session.ts";
@@ -45,7 +45,6 @@ function rowsHidden(table: string, account: string): DriftlessError {
 
 class PostgresSource extends SqlSource {
   private readonly postgres: PostgresSession;
-  private readonly fromClauses = new WeakMap<TableSchema, string>();
 
   constructor(session: PostgresSession, info: SessionInfo) {
     super(session, info);
@@ -84,16 +83,7 @@ class PostgresSource extends SqlSource {
   protected async sqlFor(selection: Selection): Promise<SelectionSql> {
     // Set each time, since a transaction that is rolled back takes its SET with it.
     await this.postgres.query(`SET TIME ZONE ${usesServerZone(selection) ? "DEFAULT" : "'UTC'"}`);
-    return selectionSql(await this.fromClause(selection.table));
-  }
-
-  private async fromClause(table: TableSchema): Promise<string> {
-    let clause = this.fromClauses.get(table);
-    if (clause === undefined) {
-      clause = await ownRows(this.postgres, table.ref);
-      this.fromClauses.set(table, clause);
-    }
-    return clause;
+    return selectionSql(await ownRowsOf(this.postgres, selection.table));
   }
 
   protected feed(select: string): RowFeed {

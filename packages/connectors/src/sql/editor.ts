@@ -9,21 +9,24 @@ export function inSlices(match: Match, size: number): { first: number; slice: Ma
   }));
 }
 
-/** The edits of whole tables, which every SQL engine spells alike. `overriding` lets an insert fill a generated identity. */
+/**
+ * The edits of whole tables, which every SQL engine spells alike. `overriding` lets an insert fill a generated identity, and
+ * `ownRows` names a table without those that inherit from it.
+ */
 export function tableEdits(
   session: SqlSession,
   quote: (name: string) => string,
-  overriding = "",
+  { overriding = "", ownRows = async (ref: TableRef) => session.table(ref) } = {},
 ): Pick<Editor, "removeAll" | "markAll" | "insertAll"> {
   const list = (columns: readonly Column[]): string => columns.map(({ name }) => quote(name)).join(", ");
   const run = async (sql: string): Promise<void> => void (await session.query(sql));
   return {
-    removeAll(table: TableRef, listed?: { table: TableRef; key: readonly Column[] }): Promise<void> {
+    async removeAll(table: TableRef, listed?: { table: TableRef; key: readonly Column[] }): Promise<void> {
       const only =
         listed && ` WHERE (${list(listed.key)}) IN (SELECT ${list(listed.key)} FROM ${session.table(listed.table)})`;
-      return run(`DELETE FROM ${session.table(table)}${only ?? ""}`);
+      return run(`DELETE FROM ${await ownRows(table)}${only ?? ""}`);
     },
-    markAll: (table, { name }) => run(`UPDATE ${session.table(table)} SET ${quote(name)} = '1'`),
+    markAll: async (table, { name }) => run(`UPDATE ${await ownRows(table)} SET ${quote(name)} = '1'`),
     insertAll: (table, from, columns) =>
       run(
         `INSERT INTO ${session.table(table)} (${list(columns)}) ${overriding} SELECT ${list(columns)} FROM ${session.table(from)}`,

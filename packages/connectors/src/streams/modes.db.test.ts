@@ -34,6 +34,7 @@ describe.each(TARGETS)("into %s", (_, openTarget) => {
     const job = { cdc: { mode: "history" } };
     pair.moments.afterRead = () => pair.source.query("UPDATE t SET u = 'x' WHERE id = 2");
     await pair.catchUp(job);
+    pair.moments.afterRead = undefined;
     await pair.source.query(`${CHANGES}; ALTER TABLE t DROP u; TRUNCATE t; INSERT INTO t VALUES (9)`);
     await pair.catchUp(job);
     await pair.catchUp(job);
