@@ -9,7 +9,7 @@ import { applyPiece } from "./apply/cascades.ts";
 import { Transaction } from "./apply/transaction.ts";
 import { reached, type StreamContext } from "./context.ts";
 import { Members } from "./members.ts";
-import { followSchema } from "./schema/follow.ts";
+import { changesConcerning, followSchema } from "./schema/follow.ts";
 import { entryFor } from "./state/enrol.ts";
 import type { LaneName } from "./state/record.ts";
 import { because } from "./state/roster.ts";
@@ -74,8 +74,10 @@ export class Lane {
       const { value } = await pieces
         .next()
         .catch((error: unknown) => (ended.signal.aborted ? { value: undefined } : Promise.reject(error)));
-      if (value) this.heardAt = new Date();
-      return value || undefined;
+      if (!value) return undefined;
+      this.heardAt = new Date();
+      const idle = value.kind === "schema" && changesConcerning(this.context, this, target, value).length === 0;
+      return idle ? { kind: "rows", batches: [], lost: [], others: [], end: value.end } : value;
     };
     try {
       for (let piece = await next(); piece; ) {
@@ -117,7 +119,7 @@ export class Lane {
   }
 
   /** Moves past changes that concern none of the lane's tables. */
-  async pass(target: Target, end: LogPosition): Promise<void> {
+  private async pass(target: Target, end: LogPosition): Promise<void> {
     const stored = this.context.store.checkpoints[this.name]?.position;
     const due =
       performance.now() - this.storedAt >= IDLE_CHECKPOINT_MS && JSON.stringify(stored) !== JSON.stringify(end);

@@ -38,6 +38,24 @@ function keepsColumns(old: TableDefinition, change: SchemaChange): change is Cha
   return facts(old) === facts(change.definition) && change.origins.every((name, at) => name === old.columns[at]?.name);
 }
 
+function addsTable(context: StreamContext, target: Target, { kind, ref }: SchemaChange): boolean {
+  if (kind !== "created" && kind !== "replaced") return false;
+  const entry = context.roster.get(ref);
+  return entry ? entry.state === "dropped" : entryFor(context, target, ref) !== undefined;
+}
+
+export function changesConcerning(
+  context: StreamContext,
+  { members }: Lane,
+  target: Target,
+  piece: SchemaPiece,
+): SchemaChange[] {
+  return piece.changes.filter(
+    (change) =>
+      members.get(change.ref) || members.edgesFrom(change.ref).length > 0 || addsTable(context, target, change),
+  );
+}
+
 /** Follows one statement in place where that is provably right, and otherwise has the tables copied again. */
 export async function followSchema(
   context: StreamContext,
@@ -48,13 +66,8 @@ export async function followSchema(
   const { roster, report, store } = context;
   const { members } = lane;
   const scene = { context, lane, target, piece };
-  const isNew = ({ kind, ref }: SchemaChange): boolean =>
-    (kind === "created" || kind === "replaced") &&
-    (roster.get(ref) ? roster.get(ref)?.state === "dropped" : entryFor(context, target, ref) !== undefined);
-  const concerning = piece.changes.filter(
-    (change) => members.get(change.ref) || members.edgesFrom(change.ref).length > 0 || isNew(change),
-  );
-  if (concerning.length === 0) return lane.pass(target, piece.end);
+  const isNew = (change: SchemaChange): boolean => addsTable(context, target, change);
+  const concerning = changesConcerning(context, lane, target, piece);
   const ours = concerning.filter((change) => members.own(change.ref) || isNew(change));
   await requireApproval(scene, ours);
 
