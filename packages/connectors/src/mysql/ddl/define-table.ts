@@ -16,7 +16,7 @@ const [UNKNOWN_DATABASE, UNKNOWN_TABLE] = [1049, 1146];
 async function createStatement(session: MysqlSession, ref: TableRef): Promise<string | undefined> {
   try {
     // DDL is logged before it lets go of the table, and only a query waits for that.
-    await session.attempt(`SELECT * FROM ${session.table(ref)} LIMIT 0`);
+    await session.attempt(`SELECT 1 FROM (SELECT * FROM ${session.table(ref)} LIMIT 0) readable`);
     const { rows } = await session.attempt(`SHOW CREATE TABLE ${session.table(ref)}`);
     return rows[0]?.[1]?.replace(/ AUTO_INCREMENT=\d+/, "");
   } catch (error) {

@@ -4,7 +4,7 @@ import { type Cascade, type Column, type Index, keyOf, type TableDefinition, typ
 export interface NativeTable {
   /** In lower case. */
   engine: string;
-  /** For a text column that names none. */
+  /** For a text column that names none. Empty if it is not known. */
   collation: string;
   autoIncrement?: string;
   /** All of them, whether they cascade or not. */
@@ -97,7 +97,7 @@ export function withFraction(whole: string, fraction: string, places: number): s
 }
 
 /** What a column without a default holds when it is given nothing. Undefined where that is no value of its type. */
-export function implicitDefault({ type, nullable }: Column): string | null | undefined {
+export function implicitDefault({ type, nullable, declared }: Column): string | null | undefined {
   if (nullable) return null;
   switch (type.kind) {
     case "integer":
@@ -110,6 +110,7 @@ export function implicitDefault({ type, nullable }: Column): string | null | und
     case "set":
       return "";
     case "binary":
+      if (declared.startsWith("vector")) return undefined;
       return type.padded ? "00".repeat(type.length ?? 0) : "";
     case "bit":
       return hexOf("0".repeat(type.length ?? 0));
@@ -122,6 +123,8 @@ export function implicitDefault({ type, nullable }: Column): string | null | und
       return hexOf(withFraction("00:00:00", "", type.precision));
     case "enum":
       return hexOf(type.labels[0] ?? "");
+    case "json":
+      return hexOf("null");
     default:
       return undefined;
   }

@@ -12,6 +12,8 @@ export interface Scope {
   /** The connection's own database, and the statement's default one. */
   home: string;
   schema: string;
+  /** Followed tables whose name a temporary table has had. Later statements may be about either. */
+  shadowed: Set<string>;
 }
 
 function sameStoredName({ server }: Scope, left: string, right: string): boolean {

@@ -22,6 +22,7 @@ const MODE_BITS = {
   NO_BACKSLASH_ESCAPES: 20n,
   STRICT_TRANS_TABLES: 21n,
   STRICT_ALL_TABLES: 22n,
+  NO_ENGINE_SUBSTITUTION: 30n,
   PAD_CHAR_TO_FULL_LENGTH: 31n,
   /** MariaDB's. MySQL gives the bit another meaning. */
   EMPTY_STRING_IS_NULL: 32n,
@@ -29,6 +30,11 @@ const MODE_BITS = {
 
 export function hasMode({ sqlMode = 0n }: Settings, ...modes: (keyof typeof MODE_BITS)[]): boolean {
   return modes.some((mode) => (sqlMode >> MODE_BITS[mode]) & 1n);
+}
+
+/** A strict ALTER fails rather than change a value that it copies. */
+export function isStrict(settings: Settings): boolean {
+  return hasMode(settings, "STRICT_TRANS_TABLES", "STRICT_ALL_TABLES");
 }
 
 const [FLAGS, SQL_MODE, CHARSETS, TIME_ZONE, CATALOG, INVOKER, DATABASES] = [0, 1, 4, 5, 6, 11, 12];

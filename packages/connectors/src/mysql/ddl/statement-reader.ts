@@ -135,10 +135,11 @@ async function read(sql: Buffer, scope: Scope): Promise<StatementMeaning> {
 
 /** The reader throws only if its session fails. */
 export function statementReader(session: MysqlSession, facts: ServerFacts): StatementReader {
+  const [home, shadowed] = [session.context.options.database ?? "", new Set<string>()];
   let server: ServerLookup | undefined;
   return async ({ sql, schema, statusVariables }, definitions) => {
     server ??= await ServerLookup.load(session, facts);
     const settings = settingsOf(statusVariables, facts.mariadb);
-    return read(sql, { server, settings, definitions, schema, home: session.context.options.database ?? "" });
+    return read(sql, { server, settings, definitions, schema, home, shadowed });
   };
 }

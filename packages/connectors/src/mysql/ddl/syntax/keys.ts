@@ -10,8 +10,6 @@ export interface IndexSyntax {
   parser?: string;
   comment?: string;
   ifAbsent?: boolean;
-  /** The server makes it for a foreign key, unless another index will do. */
-  implied?: boolean;
 }
 
 export interface ForeignKeySyntax extends Pick<Cascade, "columns" | "parentColumns" | "onDelete" | "onUpdate"> {
@@ -53,9 +51,16 @@ function parsePart(sql: Cursor): IndexSyntax["parts"][number] {
   return { column, prefix, descending };
 }
 
+/** MariaDB's limit on the wait for a lock. */
+export function skipWait(sql: Cursor): void {
+  if (sql.take("WAIT")) sql.next();
+  else sql.take("NOWAIT");
+}
+
 /** From the list of parts to the last of the index's options. */
 export function parseIndexBody(sql: Cursor, head: Omit<IndexSyntax, "parts">): IndexSyntax {
   const index: IndexSyntax = { ...head, parts: sql.group().items().map(parsePart) };
+  skipWait(sql);
   for (;;) {
     if (sql.take("WITH PARSER")) index.parser = sql.name();
     else if (sql.take("COMMENT")) index.comment = sql.name();
@@ -77,6 +82,7 @@ export function parseKey(sql: Cursor): KeySyntax | undefined {
   const kind = (sql.take("PRIMARY", "UNIQUE", "FOREIGN", "FULLTEXT", "SPATIAL") ?? "PLAIN") as KeySyntax["kind"];
   if (!sql.take("KEY", "INDEX") && kind === "PLAIN") unsure();
   const ifAbsent = sql.take("IF NOT EXISTS") !== undefined;
+  if (named === "CONSTRAINT IF NOT EXISTS") unsure();
   const name = sql.sees("(", "USING") ? undefined : sql.name();
   if (sql.take("USING", "TYPE")) sql.next();
   if (kind !== "FOREIGN") return parseIndexBody(sql, { kind, name: name ?? constraint, ifAbsent });

@@ -1,0 +1,4 @@
+import { mysqlDatabase } from "@driftless/testkit";
+import { testDefinitions } from "./testing/definitions.ts";
+
+testDefinitions(mysqlDatabase);
