@@ -117,7 +117,7 @@ function createIndex(sql: Cursor, scope: Scope, replaces: boolean): Promise<Sche
     const kind = (head.take("UNIQUE", "FULLTEXT", "SPATIAL") ?? "PLAIN") as IndexSyntax["kind"];
     const ifAbsent = head.expect("INDEX IF NOT EXISTS", "INDEX") !== "INDEX";
     const name = head.name();
-    const keys = [parseIndexBody(sql, { kind, name, ifAbsent })];
+    const keys = [parseIndexBody(sql, { kind, name, ifAbsent, hashed: head.sees("USING HASH") !== undefined })];
     return asAlter(sql, { keys, droppedKeys: replaces ? [{ kind: "index", name, conditional: true }] : [] });
   });
 }

@@ -133,6 +133,8 @@ export async function declaredColumn(written: ColumnSyntax, tableCollation: stri
     facts.mariadb && written.type === "json"
       ? { ...written, type: "longtext", collation: written.collation ?? "utf8mb4_bin" }
       : written;
+  // The servers disagree on what this means.
+  if ((syntax.type === "text" || syntax.type === "blob") && syntax.sizes[0] === 0) unsure();
   const base: Column = {
     name: syntax.name,
     type: { kind: "other", name: syntax.type },

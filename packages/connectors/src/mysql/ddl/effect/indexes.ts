@@ -82,6 +82,8 @@ function newIndex(key: KeySyntax, engine: string, { columns }: NewColumns, scope
       ? { kind: "PLAIN", name: key.constraint ?? key.indexName, parts: key.columns.map((column) => ({ column })) }
       : key;
   const { kind } = syntax;
+  // Whether a hash keeps its direction depends on the server and the engine.
+  if ((syntax.hashed || engine === "memory") && syntax.parts.some(({ descending }) => descending)) unsure();
   const ordered = kind !== "FULLTEXT" && kind !== "SPATIAL";
   const parts = syntax.parts.flatMap((part): Part[] => {
     if (part.column === undefined) return [];

@@ -7,6 +7,7 @@ export interface IndexSyntax {
   name?: string;
   /** A part without a column is an expression. */
   parts: { column?: string; prefix?: number; descending?: boolean }[];
+  hashed?: boolean;
   parser?: string;
   comment?: string;
   ifAbsent?: boolean;
@@ -64,6 +65,7 @@ export function parseIndexBody(sql: Cursor, head: Omit<IndexSyntax, "parts">): I
   for (;;) {
     if (sql.take("WITH PARSER")) index.parser = sql.name();
     else if (sql.take("COMMENT")) index.comment = sql.name();
+    else if (sql.take("USING HASH", "TYPE HASH")) index.hashed = true;
     else if (sql.take("USING", "TYPE", "KEY_BLOCK_SIZE =", "KEY_BLOCK_SIZE")) sql.next();
     else if (!sql.take("VISIBLE", "INVISIBLE", "IGNORED", "NOT IGNORED")) return index;
   }
@@ -84,8 +86,8 @@ export function parseKey(sql: Cursor): KeySyntax | undefined {
   const ifAbsent = sql.take("IF NOT EXISTS") !== undefined;
   if (named === "CONSTRAINT IF NOT EXISTS") unsure();
   const name = sql.sees("(", "USING") ? undefined : sql.name();
-  if (sql.take("USING", "TYPE")) sql.next();
-  if (kind !== "FOREIGN") return parseIndexBody(sql, { kind, name: name ?? constraint, ifAbsent });
+  const hashed = sql.take("USING", "TYPE") !== undefined && sql.expect("BTREE", "RTREE", "HASH") === "HASH";
+  if (kind !== "FOREIGN") return parseIndexBody(sql, { kind, name: name ?? constraint, ifAbsent, hashed });
   const columns = namesIn(sql.group());
   sql.expect("REFERENCES");
   return { kind, constraint, indexName: name, ifAbsent, ...parseReference(sql, columns) };

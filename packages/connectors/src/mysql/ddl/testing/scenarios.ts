@@ -64,7 +64,7 @@ export const SCENARIOS: Scenario[] = [
     ],
   },
   {
-    name: "a new column that is not a constant",
+    name: "a new column whose type or value cannot be proved",
     given: SIMPLE,
     steps: replaced(
       "ADD c datetime DEFAULT CURRENT_TIMESTAMP",
@@ -72,6 +72,7 @@ export const SCENARIOS: Scenario[] = [
       "ADD e int AS (a + 1) STORED",
       "ADD f int AUTO_INCREMENT UNIQUE",
       "ADD g decimal(3,1) DEFAULT 1.25",
+      "ADD h text(0)",
     ),
   },
   {
@@ -131,6 +132,7 @@ export const SCENARIOS: Scenario[] = [
       ),
       ...on("mysql", altered("ADD KEY ((upper(name))), ADD UNIQUE (id, (id + 1))", "ALTER INDEX a_2 INVISIBLE")),
       ...replaced("DROP PRIMARY KEY", "ADD PRIMARY KEY (name)"),
+      ...on("mariadb", replaced("ADD KEY USING HASH (id DESC)")),
     ],
   },
   {
