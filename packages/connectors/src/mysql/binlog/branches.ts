@@ -1,9 +1,10 @@
 import { isDriftlessError } from "@driftless/spec";
 import { Contents, type Interpreter } from "./contents.ts";
 import { Framer, type Transaction } from "./framer.ts";
-import { FILE_START, fileNumber, orderOf, type Place, reaches } from "./place.ts";
+import { FILE_START, fileNumber, type Place } from "./place.ts";
 import { Progress } from "./progress.ts";
 import type { LogServer } from "./server.ts";
+import { walk } from "./walk.ts";
 
 /** The size of a read from the socket, all of which one held event keeps alive. */
 const CHUNK_BYTES = 65_536;
@@ -79,14 +80,7 @@ export class Branches {
 
   /** The branches that the file prepares, and does not settle, before this place in it. */
   private async openAt(end: Place): Promise<Map<string, Place>> {
-    const from = { file: end.file, offset: FILE_START };
-    const [framer, progress, isAtEnd] = [new Framer(from), new Progress(this.server.id, from), reaches(orderOf(end))];
-    await this.server.scan(from, (event) => {
-      framer.take(event);
-      const { transaction } = framer;
-      if (transaction?.outcome) progress.pass(transaction, event);
-      return (!transaction || transaction.outcome !== undefined) && isAtEnd(event);
-    });
-    return progress.prepared;
+    const progress = new Progress(this.server.id, { file: end.file, offset: FILE_START });
+    return (await walk(this.server, progress, end)).prepared;
   }
 }

@@ -1,36 +1,18 @@
 import type { LogPosition } from "@driftless/engine";
 import { type StreamStart, words } from "@driftless/spec";
 import { logPurged, startInvalid } from "./faults.ts";
-import { Framer, type Transaction } from "./framer.ts";
 import { parseGtids } from "./gtids.ts";
-import { FILE_START, fileNumber, labelOf, orderOf, type Place, reaches } from "./place.ts";
+import { FILE_START, fileNumber, labelOf, orderOf, type Place } from "./place.ts";
 import { Progress, positionByGtids } from "./progress.ts";
 import { seekGtids, standingOf } from "./resume.ts";
 import { type LogFile, type LogServer, lastWhere } from "./server.ts";
 import { visiblePosition } from "./visibility.ts";
+import { walk } from "./walk.ts";
 
-/**
- * Reads from the start of a file, which alone gives a position all its GTIDs, up to the first boundary that
- * is at or after `end`, or that precedes a transaction for which `isFirst` is true.
- */
-async function walk(
-  server: LogServer,
-  file: string,
-  end: Place,
-  isFirst: (transaction: Transaction) => boolean = () => false,
-): Promise<Progress> {
-  const from = { file, offset: FILE_START };
+/** Only a walk from here gives a later place in the file all its GTIDs. */
+async function startOf(server: LogServer, file: string): Promise<Progress> {
   const gtids = (await server.hasGtids()) ? await server.gtidsBefore(file) : undefined;
-  const [framer, progress, isAtEnd] = [new Framer(from), new Progress(server.id, from, gtids), reaches(orderOf(end))];
-  await server.scan(from, (event) => {
-    const role = framer.take(event);
-    const { transaction } = framer;
-    if (!transaction) progress.moveTo(event);
-    else if (transaction.outcome) progress.pass(transaction, event);
-    else return role === "opening" && isFirst(transaction);
-    return isAtEnd(event);
-  });
-  return progress;
+  return new Progress(server.id, { file, offset: FILE_START }, gtids);
 }
 
 async function atPlace(server: LogServer, place: Place): Promise<LogPosition> {
@@ -49,7 +31,7 @@ async function atPlace(server: LogServer, place: Place): Promise<LogPosition> {
       ),
     );
   }
-  const position = (await walk(server, place.file, place)).position();
+  const position = (await walk(server, await startOf(server, place.file), place)).position();
   if (position.label === label || place.offset === FILE_START || place.offset === file.size) return position;
   throw startInvalid(
     words(
@@ -74,7 +56,9 @@ async function atTime(server: LogServer, timestamp: string): Promise<LogPosition
   if (!earlier && (await server.created(name)) > second) throw logPurged(timestamp);
   // MariaDB logs whole seconds, and it is better to begin a little early than to miss a transaction.
   const time = server.facts.mariadb ? second * 1000 : asked;
-  return (await walk(server, name, await server.head(), (transaction) => transaction.time >= time)).position();
+  const progress = await startOf(server, name);
+  await walk(server, progress, await server.head(), (transaction) => transaction.time >= time);
+  return progress.position();
 }
 
 async function afterGtids(server: LogServer, text: string): Promise<LogPosition> {

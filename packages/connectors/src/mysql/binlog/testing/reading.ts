@@ -20,12 +20,18 @@ export function inserted(first: number, last: number, bytes: number): string[] {
   return Array.from({ length: last - first + 1 }, (_, index) => `+t ${first + index},${bytes} bytes`);
 }
 
+/** The server's own account of the events after the follower's position. */
+async function logged({ query }: TestDatabase, { position }: Follower): Promise<string[]> {
+  const [file, offset] = position.label.split(":");
+  return (await query(`SHOW BINLOG EVENTS IN '${file}' FROM ${offset}`)).map(({ Info }) => String(Info));
+}
+
 function rowsOf({ batches }: RowsPiece): number {
   return batches.reduce((sum, { batch }) => sum + batch.rows, 0);
 }
 
 /** What holds on every flavor, and while others write to the server. */
-export function readingSuite(open: () => Promise<TestDatabase>): void {
+export function readingSuite(open: () => Promise<TestDatabase>, { mixesEngines = true } = {}): void {
   test("gives each change once, in order and with its commit time, and names the other tables", async () => {
     const db = await open();
     const follower = await following(
@@ -136,7 +142,8 @@ export function readingSuite(open: () => Promise<TestDatabase>): void {
     await expect(closed.next()).rejects.toMatchObject({ problem: { code: "connection-lost" } });
   });
 
-  test.each([
+  // A server logs a rollback only after a change to a table that has no transactions.
+  test.runIf(mixesEngines).each([
     ["that is held in memory", 50],
     ["that is read twice", 30_000],
   ])("leaves out what was rolled back to a savepoint, in a transaction %s", async (_, bytes) => {
@@ -145,10 +152,11 @@ export function readingSuite(open: () => Promise<TestDatabase>): void {
     await db.query(`BEGIN; ${insertRange(1, 50, bytes)}; SAVEPOINT \`É a\`; ${insertRange(51, 100, bytes)};
       SAVEPOINT b; ${insertRange(101, 110, bytes)}; INSERT INTO m VALUES (1); ROLLBACK TO b; ${insertRange(111, 120, bytes)};
       ROLLBACK TO \`e A\`; ${insertRange(121, 130, bytes)}; COMMIT`);
+    expect(await logged(db, follower)).toContain("ROLLBACK TO `b`");
     expect(await follower.catchUp()).toEqual(["+m 1", ...inserted(1, 50, bytes), ...inserted(121, 130, bytes)]);
   });
 
-  test("leaves out a whole transaction that was rolled back, and what preceded an early savepoint's rollback", async () => {
+  test.runIf(mixesEngines)("leaves out what was rolled back whole, or to a savepoint before any change", async () => {
     const db = await open();
     const follower = await following(db, `${TABLE}; CREATE TABLE m (id INT) ENGINE = MyISAM`, "m");
     await db.query(`BEGIN; INSERT INTO t VALUES (1, 'a'); INSERT INTO m VALUES (1); ROLLBACK;
