@@ -73,6 +73,7 @@ test("a schema change is approved, and a table suspended and copied again, from 
 }) => {
   test.slow();
   await mysql.query("CREATE TABLE items (id int PRIMARY KEY); INSERT INTO items VALUES (1)");
+  await mysql.query("CREATE TABLE others (id int PRIMARY KEY)");
   const job: Job = {
     name: "asks",
     kind: "cdc",
@@ -134,7 +135,7 @@ test("the form offers every CDC setting, and drops them when the goal changes", 
   await page.getByRole("checkbox", { name: "Hold every table" }).check();
   await page.getByRole("button", { name: "Continue" }).click();
   await expect(yaml).toContainText(
-    "cdc: existingRows: replace start: file: binlog.000001 position: 4 mode: history schemaChanges: keep operations: - insert - update holdAll: true",
+    "cdc: start: file: binlog.000001 position: 4 operations: - insert - update mode: history existingRows: replace schemaChanges: keep holdAll: true",
   );
 
   await page.getByRole("button", { name: "Connections" }).click();

@@ -77,6 +77,14 @@ export function StreamOutcome({ run, job }: OutcomeProps): ReactNode {
     );
   }
   if (stream?.consistent) return <Consistent runId={run.id} stream={stream} settings={job?.spec.cdc} />;
+  const tables = stream?.current ? stream.tables : [];
+  if (tables.length > 0 && tables.every(({ state }) => state === "suspended" || state === "dropped")) {
+    return (
+      <Notice tone="caution" title={t("stream.noneFollowed")}>
+        <p>{t("stream.noneFollowedHelp")}</p>
+      </Notice>
+    );
+  }
   return (
     <Notice {...STATE_LOOKS.running} title={t(`outcome.doing.${run.phase ?? "checking"}`)}>
       {stream?.current || run.phase === "copying" ? <p>{t("stream.notYetHelp")}</p> : lastKnown}
