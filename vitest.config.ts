@@ -1,3 +1,4 @@
+import { availableParallelism } from "node:os";
 import { defineConfig } from "vitest/config";
 
 const sources = "{apps,packages}/*/src/**";
@@ -10,6 +11,8 @@ export default defineConfig({
   environments: { __vitest__: { resolve } },
   test: {
     testTimeout: 60_000,
+    // Tests mostly wait for servers, so even a small machine has room for two files at once.
+    maxWorkers: Math.max(2, availableParallelism() - 1),
     hookTimeout: 180_000,
     projects: [
       {

@@ -9,7 +9,7 @@ test("the queue holds only ids, and Redis can be emptied under a queued run and 
   const redis = new Redis(plane.settings.redisUrl);
   onTestFinished(async () => void (await Promise.all([plane.close(), redis.quit()])));
   const id = await plane.start(copy.job);
-  const key = await waitFor(async () => (await redis.keys("driftless:tasks-default:*-0"))[0], "the ticket");
+  const key = await waitFor(async () => (await redis.keys("driftless:*-default:*-0"))[0], "the ticket");
   expect(JSON.parse((await redis.hget(key, "data")) ?? "")).toEqual({ id: expect.any(String), epoch: 0 });
 
   await redis.flushdb();

@@ -21,10 +21,10 @@ describe.each(["mysql-8.0", "mysql-9", "mariadb"])("%s", (flavor) => {
 
   test.each([
     ["PostgreSQL", "FULL", postgresDatabase],
-    ["itself", "MINIMAL", open],
-  ])("streams into %s with %s images, for an account that can only read", async (_, image, openTarget) => {
+    ["itself", flavor === "mariadb" ? "FULL" : "MINIMAL", open],
+  ])("streams into %s with %s images, for an account that can only read", async (into, image, openTarget) => {
     const pair = await streamPair(openTarget, `${AWKWARD_SCHEMA}; SET binlog_row_image = ${image}`, open);
-    const user = `reader_${image}`;
+    const user = `reader_${into}`;
     await pair.source.query(`CREATE USER ${user} IDENTIFIED BY 'p'; GRANT SELECT ON ${pair.source.name}.* TO ${user};
       GRANT REPLICATION SLAVE, REPLICATION CLIENT ON *.* TO ${user}`);
     pair.source = {

@@ -5,7 +5,7 @@ import { tableName } from "../rows/schema.ts";
 import { reached, type StreamContext } from "./context.ts";
 import { beginCopy, forTable, prepareCopy } from "./copy/begin.ts";
 import { catchUp } from "./copy/catch-up.ts";
-import { copyRows } from "./copy/copy-rows.ts";
+import { copyRows, whileReading } from "./copy/copy-rows.ts";
 import { joinLanes, tidyCopies } from "./copy/publish.ts";
 import { Lane } from "./lane.ts";
 import { Monitor } from "./monitor.ts";
@@ -75,7 +75,7 @@ export class Stream {
       await catchUp(context, side);
       settled.abort();
     };
-    const both = [settle(), flowing?.follow({ interrupt: settled.signal })];
+    const both = [whileReading(context, side, settle), flowing?.follow({ interrupt: settled.signal })];
     await Promise.all(both.map((work) => work?.catch((error: unknown) => stop.abort(error))));
     stop.signal.throwIfAborted();
 

@@ -68,7 +68,14 @@ function checkSettings(server: LogServer, variables: Map<string, string>, wholeI
   );
   const settings = [
     { name: "binlog_format", needed: "ROW", code: "log-format", message: statements, matters: true },
-    { name: "binlog_row_image", needed: "FULL", code: "log-row-image", message: partial, matters: wholeImages },
+    // MariaDB's partial images leave out some columns that did change.
+    {
+      name: "binlog_row_image",
+      needed: "FULL",
+      code: "log-row-image",
+      message: partial,
+      matters: wholeImages || server.facts.mariadb,
+    },
     { name: "binlog_row_value_options", needed: "", code: "log-partial-json", message: partial, matters: wholeImages },
   ];
   return settings

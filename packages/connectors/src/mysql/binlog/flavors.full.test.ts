@@ -14,7 +14,7 @@ describe.each([
   const source = privateSource(flavor, "--secure-file-priv=", "--binlog-ignore-db=hidden");
   const { open, mariadb } = source;
 
-  describe("reading", () => readingSuite(open, { mixesEngines: mariadb || !flavor.gtids }));
+  describe("reading", () => readingSuite(open, { mixesEngines: mariadb || !flavor.gtids, mariadb }));
   describe("contents", () => contentsSuite(source));
   describe("positions", () => positionsSuite(source));
 

@@ -1,4 +1,4 @@
-import { words } from "@driftless/spec";
+import { type Words, words } from "@driftless/spec";
 import type { RowsPiece } from "../../contracts/log.ts";
 import { Absence, type ChangeBatch, Operation, sliceRows } from "../../rows/batch.ts";
 import { batchOf, type Cell, cellsOf, placesOf, rowsWhere, sameCell } from "../../rows/cells.ts";
@@ -10,6 +10,14 @@ import type { Sink } from "./sink.ts";
 import { project, type Transaction } from "./transaction.ts";
 
 const PAGE_ROWS = 5000;
+
+function unfollowable(parent: TableRef): Words {
+  const name = tableName(parent);
+  return words(
+    `A change to "${name}" cascaded to it in a way that cannot be followed.`,
+    `“${name}”的变更级联到了该表，但无法跟随。`,
+  );
+}
 
 /** Whether the change that begins at this row deletes a row, or may change values, that the foreign key points at. */
 function triggers({ cascade }: Edge, batch: ChangeBatch, row: number): boolean {
@@ -90,14 +98,7 @@ async function applyWithCascades(transaction: Transaction, ref: TableRef, given:
     if (!child) continue;
     const by = placesOf(child.link.columns, edge.cascade.columns);
     if (batch.rows < given.rows || !shows(edge, batch) || by.includes(-1) || !members.canCascade(ref, child.link)) {
-      const name = tableName(ref);
-      members.lose(
-        edge.child,
-        words(
-          `A change to "${name}" cascaded to it in a way that cannot be followed.`,
-          `“${name}”的变更级联到了该表，但无法跟随。`,
-        ),
-      );
+      members.lose(edge.child, unfollowable(ref));
       continue;
     }
     const places = placesOf(batch.columns, edge.cascade.parentColumns);
@@ -133,9 +134,16 @@ async function cascade(
   const { doubts } = transaction.members;
   if (values.length === 0 || !transaction.context.policy.operations.has(replacement ? "update" : "delete")) return;
   const keyed = link.key.length > 0;
+  const replaced = (cells: Cell[]): Cell[] =>
+    cells.map((cell, place) => (by.includes(place) ? (replacement?.[by.indexOf(place)] as Cell) : cell));
   // A row whose key the cascade changes may have moved into a chunk that was already copied.
   if (replacement && !replacement.includes(null) && by.some((place) => link.key.includes(place)))
     doubts?.addMatch(link, by, replacement);
+  // Changes to a doubted value are left to its count, so the target may lack the rows that the cascade met.
+  const unseen = keyed ? [] : (doubts?.matching(link, by, values) ?? []);
+  for (const cells of unseen.flatMap((row) => (replacement ? [row, replaced(row)] : [row]))) doubts?.add(link, cells);
+  for (const edge of unseen.length > 0 ? transaction.members.edgesFrom(link.definition.ref) : [])
+    transaction.members.lose(edge.child, unfollowable(link.definition.ref));
   // Pages end because each row stops matching, which a new value that only differs in letter case does not ensure.
   const limit = keyed && (!replacement || replacement.includes(null)) ? PAGE_ROWS : undefined;
   for (let more = true; more; ) {
@@ -143,7 +151,7 @@ async function cascade(
     more = found.length === limit;
     const images = found.flatMap(({ cells }) => {
       if (!replacement) return [cells];
-      const after = cells.map((cell, place) => (by.includes(place) ? (replacement[by.indexOf(place)] as Cell) : cell));
+      const after = replaced(cells);
       return cells.every((cell, place) => sameCell(cell, after[place] as Cell)) ? [] : [cells, after];
     });
     if (images.length === 0) return;

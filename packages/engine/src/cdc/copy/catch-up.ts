@@ -3,8 +3,9 @@ import { tableName } from "../../rows/schema.ts";
 import type { Transaction } from "../apply/transaction.ts";
 import { reached, type StreamContext } from "../context.ts";
 import type { Lane } from "../lane.ts";
+import type { Link } from "../link.ts";
 import { Doubts } from "./doubts.ts";
-import { countValuesAgain, readKeysAgain } from "./read-again.ts";
+import { countValuesAgain, readKeysAgain, recount, selectionOf } from "./read-again.ts";
 
 /** Values of tables without a key that wait to be counted. Each count scans the table, so they are left to pile up. */
 const MOST_DOUBTS = 100_000;
@@ -39,27 +40,50 @@ export async function catchUp(context: StreamContext, side: Lane): Promise<void>
     if (doubts.tables().some(({ key }) => key.length > 0)) await reading(readKeysAgain, transaction, end);
   };
   const abandoned = (): boolean => members.entries.length === 0;
+  const enough = (): boolean => abandoned() || doubts.size > MOST_DOUBTS;
+  const counting = context.channel(2);
+
+  /**
+   * A count that is ahead never settles while its value keeps changing. But a snapshot lies between two places that are
+   * a moment apart, and for each value that the log leaves alone between them it gives the count at the second.
+   * No row is ahead by then, so no key can be put in doubt.
+   */
+  const countQuietValues = async (link: Link): Promise<void> => {
+    const source = await counting.source();
+    await log.awaitVisible(side.position);
+    const before = await log.locate("now");
+    await source.inSnapshot(selectionOf(link), async () => {
+      const after = await log.head();
+      if (before.order) await side.follow({ until: before, enough });
+      doubts.watch();
+      await side.follow({ until: after, enough });
+      const end = side.position;
+      if (!reached(end, after)) return;
+      await side.commit(await channel.target(), async (transaction) => {
+        for (const quiet of doubts.takeQuiet()) await recount(transaction, source, quiet);
+        return { end };
+      });
+    });
+  };
 
   do {
-    await side.follow({
-      until: copyLine ?? finishLine,
-      beforeCommit,
-      enough: () => abandoned() || doubts.size > MOST_DOUBTS,
-    });
+    await side.follow({ until: copyLine ?? finishLine, beforeCommit, enough });
     if (copyLine && reached(side.position, copyLine)) {
       doubts.passedCopy();
       copyLine = undefined;
     }
     if (reached(side.position, finishLine)) doubts.passedReads();
-    if (doubts.size > (reached(side.position, finishLine) ? 0 : MOST_DOUBTS)) {
+    const doubted = doubts.tables();
+    if (doubts.size > MOST_DOUBTS || doubted.some(({ definition }) => !definition.transactional)) {
       const end = side.position;
       await side.commit(await channel.target(), async (transaction) => {
         await reading(countValuesAgain, transaction, end);
         return { end };
       });
-    }
+    } else if (doubted[0] && reached(side.position, finishLine)) await countQuietValues(doubted[0]);
   } while (!abandoned() && !(doubts.settled && reached(side.position, finishLine)));
   members.doubts = undefined;
+  counting.close();
 
   for (let took = Infinity; store.record.main && took > NEAR_MS && !abandoned(); ) {
     const started = performance.now();

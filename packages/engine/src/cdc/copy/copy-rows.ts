@@ -20,14 +20,20 @@ const CHANGED = words("It changed while it was being copied.", "它在复制期�
 /** Copies the side lane's tables as a batch run does, from their unfinished chunks on. */
 export async function copyRows(context: StreamContext, side: Lane): Promise<void> {
   const entries = side.members.entries.filter(({ skipsSnapshot }) => !skipsSnapshot);
+  await copy(
+    context,
+    side,
+    entries.sort((left, right) => (left.copy?.number ?? 0) - (right.copy?.number ?? 0)),
+  );
+  await context.dirt.reload();
+}
+
+/** Runs work that reads the side lane's tables in the source, where they may change under it. */
+export async function whileReading(context: StreamContext, side: Lane, work: () => Promise<void>): Promise<void> {
   try {
-    await copy(
-      context,
-      side,
-      entries.sort((left, right) => (left.copy?.number ?? 0) - (right.copy?.number ?? 0)),
-    );
+    await work();
   } catch (error) {
-    if (context.stop.signal.aborted || !(await markChanged(context, entries))) throw error;
+    if (context.stop.signal.aborted || !(await markChanged(context, side.members.entries))) throw error;
     await context.store.save(await side.channel.target());
     const { message, zh } = toProblem(error);
     throw new DriftlessError({
@@ -37,7 +43,6 @@ export async function copyRows(context: StreamContext, side: Lane): Promise<void
       message: words(message, zh.message),
     });
   }
-  await context.dirt.reload();
 }
 
 /** A copy that failed may have met a schema change, which the replay would have found later. */

@@ -26,6 +26,8 @@ export class Doubts {
   /** By table, hashes of the keys that were read again. A false match only costs another read. */
   private readonly readAgain = new Map<string, Set<number>>();
   private readonly pending = new Map<string, TableDoubts>();
+  /** By table, the pending values that have been doubted anew since `watch`. */
+  private recent?: Map<string, Set<string>>;
 
   constructor(copiedTables: Iterable<string>) {
     this.copied = new Set(copiedTables);
@@ -52,7 +54,9 @@ export class Doubts {
   add(link: Link, key: readonly Cell[]): void {
     // Copied, or one small key would keep a whole batch alive.
     const own = key.map((cell) => cell && Buffer.from(cell));
-    this.of(link).keys.set(valueKey(identityColumns(link), key), own);
+    const text = valueKey(identityColumns(link), key);
+    this.of(link).keys.set(text, own);
+    this.recent?.set(link.name, (this.recent.get(link.name) ?? new Set<string>()).add(text));
   }
 
   addIfAhead(link: Link, key: readonly Cell[]): boolean {
@@ -73,6 +77,32 @@ export class Doubts {
     const taken = this.pending.get(name) as TableDoubts;
     this.pending.delete(name);
     return taken;
+  }
+
+  /** The table's pending rows whose columns `by` hold one of the values. */
+  matching(link: Link, by: readonly number[], values: readonly Cell[][]): Cell[][] {
+    const columns = pick(link.columns, by);
+    const wanted = new Set(values.map((cells) => valueKey(columns, cells)));
+    const rows = [...(this.pending.get(link.name)?.keys.values() ?? [])];
+    return rows.filter((cells) => wanted.has(valueKey(columns, pick(cells, by))));
+  }
+
+  watch(): void {
+    this.recent = new Map();
+  }
+
+  /** Ends the watch, and takes the values that nothing touched during it. */
+  takeQuiet(): TableDoubts[] {
+    const { recent } = this;
+    this.recent = undefined;
+    return this.tables().map((link) => {
+      const taken = this.take(link);
+      for (const text of recent?.get(link.name) ?? []) {
+        const cells = taken.keys.get(text);
+        if (taken.keys.delete(text)) this.add(link, cells as Cell[]);
+      }
+      return taken;
+    });
   }
 
   wasReadAgain({ name }: Link, keys: Iterable<string>): void {

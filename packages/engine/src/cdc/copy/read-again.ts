@@ -3,14 +3,13 @@ import { Operation } from "../../rows/batch.ts";
 import { batchOf, type Cell, placesOf, rowsOf } from "../../rows/cells.ts";
 import { changesOf, pick, valueKey } from "../apply/keys.ts";
 import { insertPlain } from "../apply/mirror.ts";
-import type { Sink } from "../apply/sink.ts";
 import type { Transaction } from "../apply/transaction.ts";
 import type { Link } from "../link.ts";
 import { type Doubts, identityColumns, type TableDoubts } from "./doubts.ts";
 
 const SCAN_LIMITS = { bytes: 1024 * 1024, rows: Infinity };
 
-const selectionOf = ({ definition, columns }: Link): Selection => ({ table: definition, columns });
+export const selectionOf = ({ definition, columns }: Link): Selection => ({ table: definition, columns });
 
 /** Reads doubted rows of tables that have a key, parents first, and writes them as they are now. */
 export async function readKeysAgain(transaction: Transaction, source: Source, doubts: Doubts): Promise<void> {
@@ -64,18 +63,10 @@ async function doubtChildren(transaction: Transaction, doubts: Doubts, parent: L
   }
 }
 
-/** Counts the doubted values of tables without a key, in one scan of each, and gives the target as many. */
-export async function countValuesAgain(transaction: Transaction, source: Source, doubts: Doubts): Promise<void> {
-  for (const link of doubts.tables()) {
-    const taken = doubts.take(link);
-    const sink = await transaction.sink(link.definition.ref);
-    if (sink) await recount(sink, source, taken);
-    if (sink) await transaction.keepDirty(sink);
-    doubts.wasReadAgain(link, taken.keys.keys());
-  }
-}
-
-async function recount(sink: Sink, source: Source, { link, keys }: TableDoubts): Promise<void> {
+/** Counts doubted values of a table without a key, in one scan, and gives the target as many. */
+export async function recount(transaction: Transaction, source: Source, { link, keys }: TableDoubts): Promise<void> {
+  const sink = await transaction.sink(link.definition.ref);
+  if (!sink || keys.size === 0) return;
   await sink.removeCopies(batchOf(link.columns, [...keys.values()]), true);
   for await (const batch of source.read(selectionOf(link), WHOLE_TABLE, SCAN_LIMITS)) {
     await insertPlain(
@@ -85,5 +76,15 @@ async function recount(sink: Sink, source: Source, { link, keys }: TableDoubts):
         rowsOf(batch).filter((cells) => keys.has(valueKey(link.columns, cells))),
       ),
     );
+  }
+  await transaction.keepDirty(sink);
+}
+
+/** Counts every doubted value as it is now, which leaves them all ahead. */
+export async function countValuesAgain(transaction: Transaction, source: Source, doubts: Doubts): Promise<void> {
+  for (const link of doubts.tables()) {
+    const taken = doubts.take(link);
+    await recount(transaction, source, taken);
+    doubts.wasReadAgain(link, taken.keys.keys());
   }
 }

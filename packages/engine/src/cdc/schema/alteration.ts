@@ -84,7 +84,9 @@ async function plan(
     } else if (old || !source) {
       const fill = origins && source && policy.mode !== "history" ? fillFor(next, source, column) : null;
       if (fill === undefined) return undefined;
-      changes.push({ kind: "add", column: { ...column, nullable: column.nullable || fill === null }, fill, after });
+      // The rows that are there have no value for it. Under a new key none of them can stay.
+      const nullable = column.nullable || (fill === null && !next.wanted.key.includes(column.name));
+      changes.push({ kind: "add", column: { ...column, nullable }, fill, after });
       after = column.name;
     }
   }

@@ -31,7 +31,7 @@ function rowsOf({ batches }: RowsPiece): number {
 }
 
 /** What holds on every flavor, and while others write to the server. */
-export function readingSuite(open: () => Promise<TestDatabase>, { mixesEngines = true } = {}): void {
+export function readingSuite(open: () => Promise<TestDatabase>, { mixesEngines = true, mariadb = false } = {}): void {
   test("gives each change once, in order and with its commit time, and names the other tables", async () => {
     const db = await open();
     const follower = await following(
@@ -142,7 +142,7 @@ export function readingSuite(open: () => Promise<TestDatabase>, { mixesEngines =
     await expect(closed.next()).rejects.toMatchObject({ problem: { code: "connection-lost" } });
   });
 
-  // A server logs a rollback only after a change to a table that has no transactions.
+  // After a change to a table that has no transactions MariaDB logs the rollback. MySQL still cuts its log back.
   test.runIf(mixesEngines).each([
     ["that is held in memory", 50],
     ["that is read twice", 30_000],
@@ -152,7 +152,7 @@ export function readingSuite(open: () => Promise<TestDatabase>, { mixesEngines =
     await db.query(`BEGIN; ${insertRange(1, 50, bytes)}; SAVEPOINT \`É a\`; ${insertRange(51, 100, bytes)};
       SAVEPOINT b; ${insertRange(101, 110, bytes)}; INSERT INTO m VALUES (1); ROLLBACK TO b; ${insertRange(111, 120, bytes)};
       ROLLBACK TO \`e A\`; ${insertRange(121, 130, bytes)}; COMMIT`);
-    expect(await logged(db, follower)).toContain("ROLLBACK TO `b`");
+    expect((await logged(db, follower)).includes("ROLLBACK TO `b`")).toBe(mariadb);
     expect(await follower.catchUp()).toEqual(["+m 1", ...inserted(1, 50, bytes), ...inserted(121, 130, bytes)]);
   });
 
