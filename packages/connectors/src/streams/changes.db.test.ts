@@ -15,11 +15,13 @@ describe.each(TARGETS)("into %s", (_, openTarget) => {
       const meddle = async () => (moments++ < 80 ? write(6) : undefined);
       Object.assign(pair.moments, { beforeRead: meddle, afterRead: meddle });
       const first = await pair.catchUp({ speed: { chunkRows: 3, channels: 1 } });
+      // The writes that followed the run's last read came after its goal.
+      const rest = await pair.catchUp();
       await pair.expectSame(...AWKWARD_TABLES);
       await write(300);
       const second = await pair.catchUp();
       await pair.expectSame(...AWKWARD_TABLES);
-      expect([...copiedAgain(first), ...copiedAgain(second)]).toEqual([]);
+      expect([first, rest, second].flatMap(copiedAgain)).toEqual([]);
       await expect(pair.target.query("INSERT INTO users VALUES (98, 'x', 0), (99, 'x', 0)")).rejects.toThrow(
         /duplicate/i,
       );
@@ -122,6 +124,24 @@ describe.each(TARGETS)("into %s", (_, openTarget) => {
     await pair.source.query("DELETE FROM p WHERE id = 1; SET foreign_key_checks = 0; DELETE FROM p");
     expect(copiedAgain(await pair.catchUp({ tables: ["c"] }))).toEqual([]);
     expect(await rowsIn(pair.target, "c")).toEqual([{ id: "6", p: "2" }]);
+  });
+
+  test("a row without a key that is added during the copy, and then emptied by a cascade, arrives emptied", async () => {
+    const pair = await streamPair(
+      openTarget,
+      `CREATE TABLE p (id INT PRIMARY KEY); CREATE TABLE c (p INT, n INT, FOREIGN KEY (p) REFERENCES p (id) ON DELETE SET NULL);
+       INSERT INTO p VALUES (1), (2); INSERT INTO c VALUES (2, 0)`,
+    );
+    pair.moments.afterRead = async (table) => {
+      if (table !== "c") return;
+      pair.moments.afterRead = undefined;
+      await pair.source.query("INSERT INTO c VALUES (1, 5); DELETE FROM p WHERE id = 1");
+    };
+    expect(copiedAgain(await pair.catchUp({ speed: { channels: 1 } }))).toEqual([]);
+    expect(await rowsIn(pair.target, "c")).toEqual([
+      { p: "2", n: "0" },
+      { p: null, n: "5" },
+    ]);
   });
 
   test("a target with its own constraints and columns is filled aside, and keeps them", async () => {

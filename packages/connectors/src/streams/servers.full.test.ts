@@ -33,7 +33,8 @@ describe.each(["mysql-8.0", "mysql-9", "mariadb"])("%s", (flavor) => {
     };
     const write = awkwardWriter(pair.source, 2);
     await write(250, true);
-    pair.moments.afterRead = () => write(10);
+    let moments = 0;
+    pair.moments.afterRead = async () => moments++ < 40 && write(10);
     await pair.catchUp({ speed: { chunkRows: 5, channels: 1 } });
     await write(200);
     await pair.source.query(
