@@ -11,7 +11,7 @@ export type * from "./host.ts";
 export { preflight } from "./plan/preflight.ts";
 export * from "./rows/batch.ts";
 export * from "./rows/builder.ts";
-export { type Cell, rowsOf } from "./rows/cells.ts";
+export { batchOf, type Cell, rowsOf } from "./rows/cells.ts";
 export * from "./rows/changes.ts";
 export * from "./rows/pull.ts";
 export * from "./rows/schema.ts";

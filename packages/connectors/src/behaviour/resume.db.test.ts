@@ -39,6 +39,18 @@ describe.each([
     expect(await target.items("t")).toEqual(before);
   });
 
+  test("that began with verify: none does not pass for verified, or for a mismatch", async () => {
+    const { source, target } = await interrupted({ verify: "none" });
+    expect((await jobs.copy(source, target)).verification).toBeUndefined();
+    expect(await target.items("t")).toEqual(ROWS);
+  });
+
+  test("has its count checked, if some chunks of an overwrite were copied with verify: none", async () => {
+    const { source, target } = await interrupted({ verify: "none", write: "overwrite" });
+    const { verification } = await jobs.copy(source, target, { write: "overwrite" });
+    expect(verification).toMatchObject({ verdict: "match", tables: [{ measures: [{ column: null, target: "300" }] }] });
+  });
+
   test.each(["DELETE FROM t", "DROP TABLE t"])("starts over after %s", async (statement) => {
     const { source, target } = await interrupted();
     await target.query(statement);

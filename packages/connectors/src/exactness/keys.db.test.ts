@@ -51,6 +51,12 @@ describe("chunks", () => {
     expect(await copy(script, 100)).toEqual({ rows: 902, chunks: 10 });
   });
 
+  test("of dense ids are full, and stay so where the ids thin out", async () => {
+    const script = `SET cte_max_recursion_depth = 9000; CREATE TABLE t (id int PRIMARY KEY);
+      INSERT INTO t ${numbers(6500)} SELECT IF(i <= 3500, i - 2000, 1000 * i) FROM n`;
+    expect(await copy(script, 1000)).toEqual({ rows: 6500, chunks: 7 });
+  });
+
   test("are not cut on a unique column that holds NULL", async () => {
     const script = `CREATE TABLE t (u int NULL UNIQUE, v int);
       INSERT INTO t VALUES (NULL, 1), (NULL, 2), (3, 3), (4, 4), (9, 5)`;

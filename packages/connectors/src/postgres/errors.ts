@@ -35,8 +35,8 @@ const WRONG_ROW = "21000";
 const DIRTY_REASONS: readonly (readonly [DirtyReason, RegExp])[] = [
   ["too-long", /^(22001|54000)/],
   ["out-of-range", /^(22003|22008|22015)/],
-  // 22P04 is a malformed COPY, which would be our fault. 54001 is JSON nested too deep.
-  ["not-convertible", /^(22(?!P04)|54001)/],
+  // 22P03 and 22P04 are a malformed COPY, which would be our fault. 54001 is JSON nested too deep.
+  ["not-convertible", /^(22(?!P0[34])|54001)/],
   ["key-conflict", /^(23505|23P01|21000)/],
   ["null-not-allowed", /^23502/],
   ["constraint", /^(23|P0001)/],
@@ -48,11 +48,11 @@ function columnAtFault(error: DatabaseError, { columns }: Load, batch: RowBatch)
     error.where
       ?.split("\n")
       .find((line) => line.startsWith("COPY "))
-      ?.replace(/: ".*/s, ": ") ?? "";
+      ?.replace(/: ".*/s, "") ?? "";
   const inKey = (name: string): boolean =>
     [`(${name})=`, `("${name}")=`].some((spelling) => error.detail?.includes(spelling));
   const named = columns
-    .filter(({ name }) => context.endsWith(` ${name}: `) || inKey(name))
+    .filter(({ name }) => context.endsWith(` ${name}`) || inKey(name))
     .sort((a, b) => b.name.length - a.name.length)[0];
   // The encoding is checked before a line is split, so a NUL or a lone surrogate comes with no column.
   const notText = columns.find(({ type }, index) => {

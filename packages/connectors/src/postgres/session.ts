@@ -35,6 +35,7 @@ const SETTINGS: Record<string, string> = {
 export class PostgresSession implements SqlSession {
   readonly context: OpenContext;
   readonly literal = literal;
+  readonly scratch = { buffer: Buffer.alloc(0) };
   /** Of tables that are named without one. */
   schema = "public";
   /** As GRANT takes it. */

@@ -1,6 +1,8 @@
 import type { BatchWriter, Load, WriteResult } from "@driftless/engine";
+import { firstRow } from "../sql/session.ts";
 import { ownRows } from "./catalog.ts";
 import { CopyTextEncoder } from "./encode.ts";
+import { encodeBinary } from "./encode-binary.ts";
 import { rejectionOf } from "./errors.ts";
 import { totalsSql } from "./select.ts";
 import { type PostgresSession, quote } from "./session.ts";
@@ -60,6 +62,11 @@ export async function postgresWriter(session: PostgresSession, load: Load): Prom
       "SELECT set_config('enable_hashjoin', 'off', true), set_config('enable_mergejoin', 'off', true), set_config('jit', 'off', true)",
     );
   }
+  // Binary values are not checked against their type, so it is read under the lock that keeps it as it is.
+  const types = (await firstRow(
+    session,
+    `SELECT ${columns.map(({ name }) => `pg_typeof(t.${quote(name)})::text`)} FROM (SELECT) one LEFT JOIN ${session.table(table.ref)} t ON false`,
+  )) as string[];
   await session.query("SAVEPOINT batch");
   const copy = upsert
     ? `TRUNCATE ${INCOMING}; COPY ${INCOMING} (${list}) FROM STDIN`
@@ -69,9 +76,10 @@ export async function postgresWriter(session: PostgresSession, load: Load): Prom
 
   return async (batch): Promise<WriteResult> => {
     try {
+      const binary = encodeBinary(batch, types, session.scratch);
       const copied = await session.copyIn(
-        `RELEASE batch; SAVEPOINT batch; ${copy}`,
-        new CopyTextEncoder(batch, columns, piece),
+        `RELEASE batch; SAVEPOINT batch; ${copy}${binary ? " (FORMAT binary)" : ""}`,
+        binary ? [binary].values() : new CopyTextEncoder(batch, columns, piece),
       );
       if (!upsert) return { written: copied };
       const [written, ...replaced] = (await session.attempt(merge)).rows[0] as string[];

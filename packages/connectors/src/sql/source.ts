@@ -41,6 +41,8 @@ export function usesServerZone({ where, table }: Selection): boolean {
   return where !== undefined || table.view;
 }
 
+const DENSITY_SAMPLE = 64;
+
 /** The part of a source that is the same in every SQL engine. */
 export abstract class SqlSource implements Source {
   readonly info: SessionInfo;
@@ -87,11 +89,31 @@ export abstract class SqlSource implements Source {
   async nextBound(selection: Selection, after: Bound | null, rows: number): Promise<Bound | null> {
     const sql = await this.sqlFor(selection);
     const key = keyColumns(selection);
+    const dense = after && (await this.denseBound(selection, sql, after, rows));
+    if (dense) return dense;
     const reply = await this.session.query(
       `SELECT ${key.map(sql.bound).join(", ")} FROM ${sql.from}${whereClause(selection, sql, { after, upTo: null })}
        ORDER BY ${key.map(sql.order).join(", ")} LIMIT 2 OFFSET ${rows - 1}`,
     );
     return reply.rows.length === 2 ? (reply.rows[0] as string[]) : null;
+  }
+
+  /** No more than `rows` whole numbers follow a bound within `rows` of it. Where ids are dense, that spares a scan of the chunk. */
+  private async denseBound(
+    selection: Selection,
+    sql: SelectionSql,
+    [after = ""]: Bound,
+    rows: number,
+  ): Promise<Bound | undefined> {
+    const [column, second] = keyColumns(selection);
+    if (second || column?.type.kind !== "integer" || rows < 10 * DENSITY_SAMPLE) return undefined;
+    const last = BigInt(after) + BigInt(rows) + 1n;
+    if (last >= 2n ** BigInt(column.type.bits - 1)) return undefined;
+    const sample = { after: [String(last - BigInt(DENSITY_SAMPLE))], upTo: [String(last)] };
+    const found = await this.session.query(
+      `SELECT ${sql.bound(column)} FROM ${sql.from}${whereClause(selection, sql, sample)} ORDER BY ${sql.order(column)}`,
+    );
+    return found.rows.length > DENSITY_SAMPLE / 2 ? (found.rows.at(-2) as string[]) : undefined;
   }
 
   async *read(selection: Selection, range: KeyRange, limits: BatchLimits, maxRows?: number): AsyncIterable<RowBatch> {

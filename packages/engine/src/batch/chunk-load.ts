@@ -53,6 +53,7 @@ export class ChunkLoad {
   private readonly plan: TablePlan;
   private readonly id: ChunkId;
   private readonly write: BatchWriter;
+  private readonly summed: readonly number[];
   private unsaved: DirtyRow[] = [];
 
   constructor(run: RunContext, plan: TablePlan, id: ChunkId, write: BatchWriter) {
@@ -60,15 +61,16 @@ export class ChunkLoad {
     this.plan = plan;
     this.id = id;
     this.write = write;
-    const zero = zeroTotals(plan.summed.length);
+    this.summed = run.job.verify === "none" ? [] : plan.summed;
+    const zero = zeroTotals(this.summed.length);
     this.tally = { read: zero, dirty: zero, replaced: zero, bytes: 0 };
   }
 
   async add(batch: RowBatch): Promise<void> {
-    const { run, plan, id, tally } = this;
+    const { run, id, tally } = this;
     const bytes = valueBytes(batch);
     await run.throttle.take(batch.rows, bytes);
-    tally.read = addTotals(tally.read, totalsOf(batch, plan.summed));
+    tally.read = addTotals(tally.read, totalsOf(batch, this.summed));
     tally.bytes += bytes;
     run.meter.count(id.table, id.chunk, { rowsRead: batch.rows, bytesRead: bytes });
     try {
@@ -110,7 +112,7 @@ export class ChunkLoad {
     const { run, plan, id, tally } = this;
     const dirty = dirtyRowOf(id.table, plan.selection.table.key, row, column, misfit);
     this.unsaved.push(dirty);
-    tally.dirty = addTotals(tally.dirty, totalsOf(row, plan.summed));
+    tally.dirty = addTotals(tally.dirty, totalsOf(row, this.summed));
     run.meter.count(id.table, id.chunk, { rowsDirty: 1 });
     run.dirtyLimit.judgeCount(dirty);
   }

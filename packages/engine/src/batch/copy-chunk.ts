@@ -80,8 +80,8 @@ export async function copyChunk(run: RunContext, channel: Channel, table: TableW
       await run.dirtyStore.clear(id);
       const load = new ChunkLoad(run, plan, id, await writerFor(run, target, table));
       await source.inSnapshot(plan.selection, async () => {
-        for await (const batch of source.read(plan.selection, chunk.range, run.throttle.batchLimits))
-          await load.add(batch);
+        const limits = { ...run.throttle.batchLimits, transient: true };
+        for await (const batch of source.read(plan.selection, chunk.range, limits)) await load.add(batch);
         if (run.job.verify !== "none" && plan.selection.table.transactional)
           await confirmRead(source, plan, chunk, load.tally.read);
       });

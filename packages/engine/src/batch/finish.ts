@@ -22,7 +22,10 @@ function chunksCoverSource(source: Source, { plan, chunks }: TableWork): Promise
 }
 
 export async function checkTotals(source: Source, target: Target, table: TableWork): Promise<TableTotals> {
-  const { plan, entry, chunks } = table;
+  const { entry, chunks } = table;
+  // A chunk that was copied under `verify: none` has its count alone.
+  const hasSums = chunks.every(({ tally }) => tally?.read.length !== 1);
+  const plan = hasSums ? table.plan : { ...table.plan, summed: [] };
   const zero = zeroTotals(plan.summed.length);
   const sum = (part: "read" | "dirty" | "replaced"): Totals =>
     chunks.reduce((total, { tally }) => addTotals(total, tally?.[part] ?? zero), zero);
@@ -37,7 +40,7 @@ export async function checkTotals(source: Source, target: Target, table: TableWo
     target: atTarget,
     read: sum("read"),
     dirty: sum("dirty"),
-    alreadyThere: subtractTotals(entry.before ?? zero, sum("replaced")),
+    alreadyThere: subtractTotals(addTotals(zero, entry.before ?? zero), sum("replaced")),
     chunksCoverSource: () => chunksCoverSource(source, table),
   });
 }

@@ -30,6 +30,11 @@ import { localThrottle } from "./throttle.ts";
 /** A server that cannot be reached at the very start is more often a typing error than a passing fault. */
 const FIRST_CONTACT_RETRIES = 2;
 
+const BEGAN_UNVERIFIED = words(
+  "The run began with verify: none, so what the target held before is unknown, and its totals cannot be checked.",
+  "该运行以 verify: none 开始，目标端原有的数据未知，因此无法校验合计。",
+);
+
 /** Runs a batch job to its end in this process. It never rejects: the summary says how it went. */
 export async function runBatch(resolved: ResolvedJob, host: RunHost): Promise<RunSummary> {
   const summary = await new BatchRun(resolved, host).toEnd();
@@ -188,6 +193,7 @@ class BatchRun {
 
   private async verify(tables: readonly TableWork[]): Promise<void> {
     const { lead, report } = this;
+    if (tables.some(({ entry }) => !entry.before)) return report.log("warn", BEGAN_UNVERIFIED);
     report.phase("verifying");
     const results: TableTotals[] = [];
     for (const table of tables) {

@@ -9,7 +9,7 @@ export interface Throttle {
   take(rows: number, bytes: number): Promise<void>;
 }
 
-const BATCH_BYTES = 1024 * 1024;
+const BATCH_BYTES = 2 * 1024 * 1024;
 /** Under a limit a batch is worth this much time at most, which keeps the flow even. */
 const BATCH_SECONDS = 0.05;
 /** Time lost to a pause may be made up, to this extent. */

@@ -35,7 +35,7 @@ export interface Source extends Session {
   describe(ref: TableRef): Promise<TableSchema | undefined>;
   /** Throws unless the selection can be read. With `everyColumn`, also if the account cannot see some column. */
   probe(selection: Selection, everyColumn: boolean): Promise<{ rowsEstimated: number | null }>;
-  /** The key of the `rows`-th row after a bound, or null when no row follows that one. */
+  /** The key of the `rows`-th row after a bound, or of an earlier one. Null when no row follows the `rows`-th. */
   nextBound(selection: Selection, after: Bound | null, rows: number): Promise<Bound | null>;
   /** Stopping early closes the session. */
   read(selection: Selection, range: KeyRange, limits: BatchLimits, maxRows?: number): AsyncIterable<RowBatch>;

@@ -100,8 +100,10 @@ export function findMisfits(batch: RowBatch, fits: readonly ColumnFit[]): Map<nu
   const found = new Map<number, RowMisfit>();
   const respelt: Buffer[] = [];
   let size = data.length;
+  const withNulls = new Set<number>();
+  for (let cell = nulls.indexOf(1); cell >= 0; cell = nulls.indexOf(1, cell + 1)) withNulls.add(cell % fits.length);
   fits.forEach(({ source, target, rule: { check } }, column) => {
-    const nullMisfit = target.nullable ? undefined : NULL_NOT_ALLOWED;
+    const nullMisfit = !target.nullable && withNulls.has(column) ? NULL_NOT_ALLOWED : undefined;
     const { mayBeUndecodable } = source;
     const undecodable = source.type.kind === "instant" ? REPEATED_TIME : NO_UNICODE_FORM;
     if (!check && !nullMisfit && !mayBeUndecodable) return;

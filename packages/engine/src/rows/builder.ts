@@ -5,9 +5,11 @@ export interface BatchLimits {
   /** A row that is larger than this has a batch to itself. */
   bytes: number;
   rows: number;
+  /** The consumer keeps nothing of a batch once it asks for the next, so its buffers may be filled again. */
+  transient?: boolean;
 }
 
-const MAX_CELLS = 65_536;
+const MAX_CELLS = 131_072;
 const MAX_GAP = 8;
 const NO_BYTES = Buffer.alloc(0);
 
@@ -17,6 +19,7 @@ export class BatchBuilder {
   private readonly maxBytes: number;
   private readonly maxRows: number;
   private readonly emit: (batch: RowBatch) => void;
+  private readonly spares: RowBatch[] = [];
   private data: Buffer = NO_BYTES;
   private offsets = new Uint32Array(0);
   private nulls = new Uint8Array(0);
@@ -43,15 +46,16 @@ export class BatchBuilder {
     if (this.rows === 0) {
       const large = size > this.maxBytes;
       const cells = (large ? 1 : this.maxRows) * this.columns.length;
-      this.offsets = new Uint32Array(2 * cells);
-      this.nulls = new Uint8Array(cells);
+      const spare = large ? undefined : this.spares.pop();
+      this.offsets = spare?.offsets.fill(0) ?? new Uint32Array(2 * cells);
+      this.nulls = spare?.nulls.fill(0) ?? new Uint8Array(cells);
       if (large && mayKeep) {
         this.data = packet;
         this.used = packet.length;
         this.shift = 0;
         return;
       }
-      this.data = Buffer.allocUnsafeSlow(Math.max(size, this.maxBytes));
+      this.data = spare?.data ?? Buffer.allocUnsafeSlow(Math.max(size, this.maxBytes));
     }
     // Rows that lie side by side in one read are copied together, with the few bytes of framing between them.
     const gap = start - this.pendingEnd;
@@ -78,6 +82,12 @@ export class BatchBuilder {
 
   endRow(): void {
     if (++this.rows === this.maxRows || this.used >= this.maxBytes) this.flush();
+  }
+
+  /** Takes back a batch of its own. Fresh buffers of this size would keep the garbage collector busy. */
+  reuse(batch: RowBatch): void {
+    if (batch.data.length === this.maxBytes && batch.nulls.length === this.maxRows * this.columns.length)
+      this.spares.push(batch);
   }
 
   private copyPending(): void {

@@ -45,8 +45,10 @@ export async function* pullBatches(
       if (ended && "error" in ended) throw ended.error;
       const batch = ready.shift();
       if (ready.length === 0 && (!batch || batch.data.length <= limits.bytes)) feed.resume();
-      if (batch) yield batch;
-      else if (ended) return;
+      if (batch) {
+        yield batch;
+        if (limits.transient) builder.reuse(batch);
+      } else if (ended) return;
       else {
         await new Promise<void>((resolve) => {
           wake = resolve;
