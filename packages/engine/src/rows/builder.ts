@@ -21,8 +21,8 @@ export class BatchBuilder {
   private readonly emit: (batch: RowBatch) => void;
   private readonly spares: RowBatch[] = [];
   private data: Buffer = NO_BYTES;
-  private offsets = new Uint32Array(0);
-  private nulls = new Uint8Array(0);
+  private offsets: Uint32Array = new Uint32Array(0);
+  private nulls: Uint8Array = new Uint8Array(0);
   private used = 0;
   private rows = 0;
   private cell = 0;
