@@ -5,6 +5,8 @@ import type { Connector } from "./contracts/connector.ts";
 export interface ResolvedJob {
   job: Job;
   source: Endpoint;
+  /** By name, one for each of the job's. */
+  shards?: Readonly<Record<string, Endpoint>>;
   target: Endpoint;
   connectors: readonly Connector[];
 }
@@ -50,15 +52,17 @@ export interface RunHost {
   dirty: DirtyStore;
   /** `progress` comes about twice a second. `finished` comes once, last. */
   emit(event: RunEvent): void;
-  /** Aborting ends the run as `cancelled`. It can be resumed. */
+  /** Aborting ends the run as `cancelled`. It can be resumed, though an overwrite then starts over. */
   signal: AbortSignal;
+  /** Asked after an abort. True if the run only moves to another process, so an overwrite keeps what it has loaded. */
+  handsOver?(): boolean;
+  /** Oldest first. Each is carried out once: the target keeps the highest `id` that has been. Ids are times in milliseconds. */
+  requests?: readonly (StreamRequest & { id: number })[];
+  /** A stream ends once the target is consistent and holds all that the source had committed at the start, and polling after one round. */
+  untilCaughtUp?: boolean;
 }
 
 /** What a CDC run needs besides. It goes on from the job's checkpoint in the target, whatever its `runId`. */
 export interface StreamHost extends RunHost {
   dirty: StreamDirtyStore;
-  /** Oldest first. Each is carried out once: the checkpoint keeps the highest `id` that has been. Ids are times in milliseconds. */
-  requests?: readonly (StreamRequest & { id: number })[];
-  /** End once the target is consistent and holds all that the source had committed at the start. */
-  untilCaughtUp?: boolean;
 }

@@ -1,11 +1,12 @@
 export { runBatch } from "./batch/run.ts";
+export { trial } from "./batch/trial.ts";
 export { runStream } from "./cdc/run.ts";
 export type * from "./contracts/connector.ts";
 export type * from "./contracts/editor.ts";
 export type * from "./contracts/ledger.ts";
 export type * from "./contracts/log.ts";
 export * from "./contracts/source.ts";
-export type * from "./contracts/target.ts";
+export * from "./contracts/target.ts";
 export { textLength } from "./fit/strings.ts";
 export type * from "./host.ts";
 export { preflight } from "./plan/preflight.ts";

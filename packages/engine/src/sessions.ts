@@ -1,8 +1,18 @@
-import { DriftlessError, type Endpoint, type ServerInfo, type Side, type TableListing, words } from "@driftless/spec";
+import {
+  DriftlessError,
+  type Endpoint,
+  type Job,
+  type ServerInfo,
+  type Side,
+  type TableListing,
+  toProblem,
+  words,
+} from "@driftless/spec";
 import type { Connector } from "./contracts/connector.ts";
 import type { ChangeLog } from "./contracts/log.ts";
 import type { Source } from "./contracts/source.ts";
 import type { Target } from "./contracts/target.ts";
+import type { ResolvedJob } from "./host.ts";
 import { tableName } from "./rows/schema.ts";
 
 function connectorOf(endpoint: Endpoint, connectors: readonly Connector[]): Connector | undefined {
@@ -23,10 +33,35 @@ export async function openSource(
   endpoint: Endpoint,
   connectors: readonly Connector[],
   signal: AbortSignal,
+  job?: string,
 ): Promise<Source> {
   const open = connectorOf(endpoint, connectors)?.openSource;
   if (!open) throw unable(endpoint, "source");
-  return open({ options: endpoint.options, side: "source", signal });
+  return open({ options: endpoint.options, side: "source", signal, job });
+}
+
+/** The job's own source is the shard with no name. */
+export const OWN_SOURCE = "";
+
+export function shardsOf({ shards = {} }: Pick<Job, "shards">): string[] {
+  return [OWN_SOURCE, ...Object.keys(shards)];
+}
+
+/** As a table of the shard is known in the job. */
+export function nameIn(shard: string, table: string): string {
+  return shard === OWN_SOURCE ? table : `${shard}/${table}`;
+}
+
+export function openShard<Opened>(
+  open: (endpoint: Endpoint, connectors: readonly Connector[], signal: AbortSignal, job?: string) => Promise<Opened>,
+  { job, source, shards, connectors }: ResolvedJob,
+  shard: string,
+  signal: AbortSignal,
+): Promise<Opened> {
+  if (shard === OWN_SOURCE) return open(source, connectors, signal, job.name);
+  return open(shards?.[shard] as Endpoint, connectors, signal, job.name).catch((error: unknown) => {
+    throw new DriftlessError({ ...toProblem(error), field: `shards.${shard}` });
+  });
 }
 
 export async function openTarget(

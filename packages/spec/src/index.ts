@@ -14,3 +14,5 @@ export * from "./schema-issues.ts";
 export * from "./stream.ts";
 export * from "./suggest.ts";
 export * from "./table-pattern.ts";
+export * from "./tables.ts";
+export * from "./trial.ts";

@@ -1,13 +1,23 @@
 import { z } from "zod";
 import { cdcSettingsSchema } from "./stream.ts";
+import {
+  durationSchema,
+  identifierSchema,
+  incrementalSchema,
+  sqlSchema,
+  tableRuleSchema,
+  valueRulesSchema,
+} from "./tables.ts";
 
-export const LIMITS = { jobBytes: 1_048_576, tables: 10_000, channels: 64, nameLength: 100 } as const;
+export const LIMITS = { jobBytes: 1_048_576, tables: 10_000, channels: 64, nameLength: 100, shards: 64 } as const;
 export const DEFAULTS = {
   write: "append",
   verify: "totals",
   channels: 4,
   chunkRows: 100_000,
   dirtyWindow: "1h",
+  schemaChanges: "additive",
+  maxShrink: 0.5,
 } as const;
 
 /** Names of jobs and of saved connections. */
@@ -17,27 +27,12 @@ export const nameSchema = z
   .max(LIMITS.nameLength)
   .regex(/^(?![\s.])[^\p{Cc}/\\]*(?<!\s)$/u, "name");
 
-const identifier = z
-  .string()
-  .min(1)
-  .max(256)
-  .regex(/^[^\0]*$/, "identifier");
-
-export const columnEntrySchema = z.union([identifier, z.strictObject({ from: identifier, to: identifier.optional() })]);
-export type ColumnEntry = z.infer<typeof columnEntrySchema>;
-
-export const tableRuleSchema = z.strictObject({
-  from: identifier.describe("A table, a view, or a pattern of tables in which * stands for any text"),
-  to: identifier.optional().describe("The name in the target. Each * repeats what the pattern's * matched"),
-  columns: z.array(columnEntrySchema).min(1).optional().describe("The columns to copy. Left out: all"),
-  where: z.string().min(1).max(65_536).optional().describe("A condition in the source's own SQL"),
-});
-export type TableRule = z.infer<typeof tableRuleSchema>;
-
 export const writeModeSchema = z.enum(["append", "upsert", "overwrite"]);
 export type WriteMode = z.infer<typeof writeModeSchema>;
 
 const endpoint = z.string().min(1).max(65_536).describe("A URL, or the name of a saved connection");
+
+const statements = z.array(sqlSchema).min(1).max(100).optional();
 
 /** Holds no defaults, so that a job reads back as it was written. `DEFAULTS` has them. */
 export const jobSchema = z
@@ -45,14 +40,36 @@ export const jobSchema = z
     name: nameSchema,
     kind: z.enum(["batch", "cdc"]),
     source: endpoint,
+    shards: z
+      .record(z.string().regex(/^[\p{L}\p{N}_-]{1,40}$/u), endpoint)
+      .refine((shards) => Object.keys(shards).length <= LIMITS.shards, "shards")
+      .optional()
+      .describe("More sources by name, which hold the same tables. Their rows merge with the source's"),
     target: endpoint,
     tables: z
-      .array(z.union([identifier, tableRuleSchema]))
+      .array(z.union([identifierSchema, tableRuleSchema]))
       .min(1)
       .max(LIMITS.tables)
       .optional()
       .describe("Left out: every table of the source database"),
     write: writeModeSchema.optional().describe("Batch only. Left out: append"),
+    incremental: incrementalSchema.optional().describe("Batch only: read only what is new since the last success"),
+    poll: durationSchema.optional().describe("Repeat an incremental run after this pause, until it is stopped"),
+    values: valueRulesSchema.optional().describe("Batch only: rules in place of dirty rows"),
+    schemaChanges: z
+      .enum(["additive", "follow", "stop"])
+      .optional()
+      .describe("Batch only. additive: follow added and widened columns, and stop for others. Left out: additive"),
+    maxShrink: z
+      .number()
+      .min(0)
+      .max(1)
+      .optional()
+      .describe("The share of a table's rows that an overwrite may lose without approval. Left out: 0.5"),
+    sql: z
+      .strictObject({ before: statements, after: statements })
+      .optional()
+      .describe("Batch only: statements for the target, each run once per run"),
     cdc: cdcSettingsSchema.optional().describe("CDC only"),
     speed: z
       .strictObject({
@@ -60,15 +77,15 @@ export const jobSchema = z
         chunkRows: z.int().min(1).optional().describe("The most rows in a chunk"),
         bytesPerSecond: z.int().min(1).optional().describe("For the whole run"),
         rowsPerSecond: z.int().min(1).optional().describe("For the whole run"),
+        maxRunningThreads: z.int().min(1).optional().describe("Start no chunk while others run more in the source"),
+        maxReplicaLag: durationSchema.optional().describe("Start no chunk while the source's replication is later"),
       })
       .optional(),
     dirty: z
       .strictObject({
         maxRows: z.int().min(0).optional(),
         maxFraction: z.number().min(0).max(1).optional().describe("Of the rows read: 0.02 is 2%"),
-        window: z
-          .string()
-          .regex(/^[1-9]\d{0,5}[smhd]$/, "duration")
+        window: durationSchema
           .optional()
           .describe("CDC only: the span that the limits apply to, such as 30m. Left out: 1h"),
       })

@@ -1,6 +1,6 @@
 import { type Document, isNode, LineCounter, parseDocument } from "yaml";
 import { type Job, jobSchema, LIMITS } from "./job.ts";
-import { misplacedKeyIn } from "./kinds.ts";
+import { conflictIn, misplacedKeyIn } from "./kinds.ts";
 import { type Environment, fillEnvironment, runParameterIn } from "./placeholders.ts";
 import { DriftlessError, words } from "./problem.ts";
 import { explainIssue, fieldName, type Path } from "./schema-issues.ts";
@@ -9,7 +9,7 @@ import { explainIssue, fieldName, type Path } from "./schema-issues.ts";
 export function parseJob(value: unknown, lineOf: (path: Path) => number | undefined = () => undefined): Job {
   const result = jobSchema.safeParse(value, { reportInput: true });
   const issue = result.success
-    ? (misplacedKeyIn(result.data) ?? runParameterIn(result.data))
+    ? (misplacedKeyIn(result.data) ?? conflictIn(result.data) ?? runParameterIn(result.data))
     : explainIssue(result.error.issues, jobSchema);
   if (!issue) return result.data as Job;
   const { path, ...explained } = issue;

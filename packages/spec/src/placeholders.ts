@@ -1,7 +1,7 @@
 import { type Document, isPair, isScalar, visit } from "yaml";
 import type { Job } from "./job.ts";
 import { DriftlessError, words } from "./problem.ts";
-import type { ExplainedIssue } from "./schema-issues.ts";
+import type { ExplainedIssue, Path } from "./schema-issues.ts";
 
 export type Environment = Readonly<Record<string, string | undefined>>;
 
@@ -25,7 +25,7 @@ export function fillEnvironment(document: Document, env: Environment, lineAt: (o
       const filled = text.replace(ENV_REFERENCE, (_, name: string, offset: number) => {
         const value = Object.hasOwn(env, name) ? env[name] : undefined;
         if (value !== undefined)
-          return (section === "source" || section === "target") && isUrlData(text, offset)
+          return ["source", "shards", "target"].includes(section ?? "") && isUrlData(text, offset)
             ? encodeURIComponent(value)
             : value;
         throw new DriftlessError({
@@ -44,12 +44,17 @@ export function fillEnvironment(document: Document, env: Environment, lineAt: (o
 }
 
 /** Left as it is, `day = '${bizdate}'` would copy no rows and succeed. */
-export function runParameterIn({ tables = [] }: Job): ExplainedIssue | undefined {
-  for (const [index, entry] of tables.entries()) {
-    const [parameter] = RUN_PARAMETER.exec(JSON.stringify(entry)) ?? [];
+export function runParameterIn({ tables = [], sql, incremental }: Job): ExplainedIssue | undefined {
+  const places: [Path, unknown][] = [
+    ...tables.map((entry, index): [Path, unknown] => [["tables", index], entry]),
+    [["sql"], sql],
+    [["incremental"], incremental],
+  ];
+  for (const [path, value] of places) {
+    const [parameter] = RUN_PARAMETER.exec(JSON.stringify(value ?? null)) ?? [];
     if (!parameter) continue;
     return {
-      path: ["tables", index],
+      path,
       message: words(
         `${parameter} is a run parameter, which this release does not have.`,
         `${parameter} 是运行参数，此版本尚不支持。`,

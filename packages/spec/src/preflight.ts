@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { dirtyValueSchema } from "./dirty.ts";
 import { problemSchema, wordsSchema } from "./problem.ts";
+import { valueRulesSchema } from "./tables.ts";
 
 export const tableListingSchema = z
   .object({
@@ -18,7 +19,7 @@ export type ServerInfo = z.infer<typeof serverInfoSchema>;
 
 export const checkSchema = z
   .object({
-    id: z.enum(["source", "target", "tables", "columns", "privileges", "keys", "resume", "log", "retention"]),
+    id: z.enum(["source", "target", "tables", "columns", "privileges", "keys", "resume", "log", "retention", "load"]),
     status: z.enum(["passed", "warning", "failed"]),
     title: wordsSchema,
     problem: problemSchema.optional(),
@@ -32,6 +33,7 @@ export const columnMappingSchema = z.object({
   sourceType: z.string(),
   targetType: z.string(),
   key: z.boolean(),
+  rules: z.array(valueRulesSchema.keyof()).optional().describe("The value rules that apply to it"),
   caution: wordsSchema.optional().describe("Which values would not fit, and so become dirty rows"),
 });
 export type ColumnMapping = z.infer<typeof columnMappingSchema>;
@@ -44,6 +46,14 @@ export const tablePreviewSchema = z
     rows: z.int().nullable(),
     sourceColumns: z.array(z.object({ name: z.string(), type: z.string() })).describe("Copied or not"),
     columns: z.array(columnMappingSchema),
+    constants: z
+      .array(z.object({ to: z.string(), targetType: z.string(), value: z.string().nullable() }))
+      .describe("Constant columns, and the column of the source's name"),
+    position: z
+      .string()
+      .nullable()
+      .optional()
+      .describe("Of an incremental table, as the target keeps it. Null: none yet"),
     ddl: z.array(z.string()),
     sample: z.array(z.array(dirtyValueSchema)).describe("A few source rows, where asked for"),
   })

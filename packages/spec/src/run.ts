@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { problemSchema, wordsSchema } from "./problem.ts";
 import { milestoneSchema, streamStatusSchema } from "./stream.ts";
+import { valueRulesSchema } from "./tables.ts";
 
 export const runStateSchema = z.enum(["queued", "running", "succeeded", "failed", "cancelled"]);
 export type RunState = z.infer<typeof runStateSchema>;
@@ -13,6 +14,7 @@ export const runPhaseSchema = z.enum([
   "catching-up",
   "streaming",
   "retrying",
+  "polling",
 ]);
 export type RunPhase = z.infer<typeof runPhaseSchema>;
 
@@ -24,6 +26,16 @@ const countersSchema = z.object({
 });
 export type Counters = z.infer<typeof countersSchema>;
 
+export const ruleUsesSchema = z.partialRecord(valueRulesSchema.keyof(), z.int());
+export type RuleUses = z.infer<typeof ruleUsesSchema>;
+
+export const incrementSchema = z.object({
+  column: z.string(),
+  from: z.string().nullable().describe("The position before the run. Null: none, so every row is read"),
+  to: z.string().nullable().describe("The position once the run has succeeded. An instant is in UTC"),
+});
+export type Increment = z.infer<typeof incrementSchema>;
+
 export const tableProgressSchema = countersSchema
   .extend({
     table: z.string(),
@@ -32,6 +44,8 @@ export const tableProgressSchema = countersSchema
     rowsEstimated: z.int().nullable().describe("From the source's statistics; null where unknown"),
     chunksDone: z.int(),
     chunksPlanned: z.int().describe("So far: chunks are cut while the copy runs"),
+    increment: incrementSchema.optional(),
+    ruleUses: ruleUsesSchema.optional().describe("How many values each value rule was applied to"),
   })
   .meta({ id: "TableProgress" });
 export type TableProgress = z.infer<typeof tableProgressSchema>;
@@ -42,6 +56,7 @@ export const progressSchema = countersSchema
     rowsPerSecond: z.number(),
     bytesPerSecond: z.number(),
     secondsLeft: z.number().nullable(),
+    slowedBy: wordsSchema.optional().describe("Why the run is holding back for the source's sake"),
     tables: z.array(tableProgressSchema),
   })
   .meta({ id: "Progress" });

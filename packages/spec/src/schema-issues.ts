@@ -88,6 +88,16 @@ const PLAIN_TEXT_RULE = words("Check its form, and remove any control character.
 
 function formatRule(issue: Issue): Words {
   if (issue.message === "name") return NAME_RULE;
+  if (issue.message === "type")
+    return words(
+      "Write a type alone, such as varchar(100) or numeric(20,4).",
+      "请只写类型，例如 varchar(100) 或 numeric(20,4)。",
+    );
+  if (issue.message === "shards" || issue.code === "invalid_key")
+    return words(
+      "Name up to 64 shards, each with up to 40 letters, digits, - and _.",
+      "最多 64 个分片，名称不超过 40 个字母、数字、- 或 _。",
+    );
   if (issue.message === "duration")
     return words("Write it as 90s, 30m, 1h or 2d.", "请写成 90s、30m、1h 或 2d 的形式。");
   if (issue.code !== "invalid_format" || issue.format !== "datetime") return PLAIN_TEXT_RULE;

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { type Problem, wordsSchema } from "./problem.ts";
+import { positionSchema } from "./tables.ts";
 
 export const changeOperationSchema = z.enum(["insert", "update", "delete"]);
 export type ChangeOperation = z.infer<typeof changeOperationSchema>;
@@ -28,18 +29,21 @@ export const cdcSettingsSchema = z.strictObject({
 });
 export type CdcSettings = z.infer<typeof cdcSettingsSchema>;
 
-/** What a person asks of a stream. */
+/** What a person asks of a job. A batch job's next attempt carries it out. */
 export const streamRequestSchema = z
   .strictObject({
     action: z
-      .enum(["copy", "suspend", "approve"])
-      .describe("copy also ends a suspension. approve lets the schema change that waits go through"),
-    table: z.string().min(1).max(512).optional().describe("Needed to suspend. A copy without it is of every table"),
+      .enum(["copy", "suspend", "approve", "reset"])
+      .describe(
+        "CDC: copy, which also ends a suspension, and suspend. Batch: reset an incremental position. approve lets what the job stopped before go through",
+      ),
+    table: z.string().min(1).max(512).optional().describe("Needed to suspend. Left out: every table"),
+    position: positionSchema.optional().describe("What a reset sets. Left out: the job's start"),
   })
   .meta({ id: "StreamRequest" });
 export type StreamRequest = z.infer<typeof streamRequestSchema>;
 
-/** The request that a stream which stopped with this error waits for. A `copy` is of every table. */
+/** The request that a job which stopped with this error waits for. A `copy` is of every table. */
 export function remedyFor({ code }: Pick<Problem, "code">): "approve" | "copy" | undefined {
   if (code === "approval-needed") return "approve";
   return ["log-purged", "source-changed", "log-unreadable"].includes(code) ? "copy" : undefined;
@@ -88,7 +92,7 @@ export const milestoneSchema = z.object({
   kind: z.enum(["schema-change", "copy", "consistent", "failover"]),
   message: wordsSchema,
   table: z.string().optional(),
-  statement: z.string().optional().describe("The source's DDL, cut at 4,000 characters"),
+  statement: z.string().optional().describe("The source's DDL, or the columns that differ, cut at 4,000 characters"),
 });
-/** An entry of a stream's timeline. */
+/** An entry of a job's timeline. */
 export type Milestone = z.infer<typeof milestoneSchema>;

@@ -1,15 +1,54 @@
-/** What each `*` of the pattern matched, or undefined. Each takes the least that it can, in linear time. */
+const WILDCARD = /(\*|\[\d{1,9}-\d{1,9}\])/;
+
+export function wildcardsIn(pattern: string): number {
+  return pattern.split(WILDCARD).length >> 1;
+}
+
+export function isPattern(from: string): boolean {
+  return wildcardsIn(from) > 0;
+}
+
+/** `[00-15]` writes each number with two digits, and `[0-15]` with no leading zero. */
+function rangeOf(wildcard: string): { first: number; last: number; spell(number: number): string } {
+  const [first = "", last = ""] = wildcard.slice(1, -1).split("-");
+  return { first: Number(first), last: Number(last), spell: (number) => String(number).padStart(first.length, "0") };
+}
+
+function fits(wildcard: string, text: string): boolean {
+  if (wildcard === "*") return true;
+  const { first, last, spell } = rangeOf(wildcard);
+  const number = Number(text);
+  return /^\d+$/.test(text) && number >= first && number <= last && spell(number) === text;
+}
+
+/** What each wildcard of the pattern matched, or undefined. Each takes the least that it can, and no place is tried twice. */
 export function matchPattern(pattern: string, name: string): string[] | undefined {
-  const [head = "", ...rest] = pattern.split("*");
-  const tail = rest.pop();
-  if (tail === undefined || !name.startsWith(head) || !name.slice(head.length).endsWith(tail)) return undefined;
-  let middle = name.slice(head.length, name.length - tail.length);
-  const matched: string[] = [];
-  for (const piece of rest) {
-    const at = middle.indexOf(piece);
-    if (at < 0) return undefined;
-    matched.push(middle.slice(0, at));
-    middle = middle.slice(at + piece.length);
+  const pieces = pattern.split(WILDCARD);
+  const failed = new Set<number>();
+  const match = (piece: number, at: number): string[] | undefined => {
+    const [text, wildcard] = [pieces[piece] as string, pieces[piece + 1]];
+    const place = piece * (name.length + 1) + at;
+    if (failed.has(place) || !name.startsWith(text, at)) return undefined;
+    const start = at + text.length;
+    if (wildcard === undefined) return start === name.length ? [] : undefined;
+    for (let end = start; end <= name.length; end++) {
+      const rest = fits(wildcard, name.slice(start, end)) ? match(piece + 2, end) : undefined;
+      if (rest) return [name.slice(start, end), ...rest];
+    }
+    failed.add(place);
+    return undefined;
+  };
+  return pieces.length > 1 ? match(0, 0) : undefined;
+}
+
+/** A number of the pattern's ranges that is in none of the matches. */
+export function unmatchedNumber(pattern: string, matches: readonly (readonly string[])[]): string | undefined {
+  const wildcards = pattern.split(WILDCARD).filter((_, at) => at % 2 === 1);
+  for (const [at, wildcard] of wildcards.entries()) {
+    if (wildcard === "*") continue;
+    const { first, last, spell } = rangeOf(wildcard);
+    const seen = new Set(matches.map((matched) => matched[at]));
+    for (let number = first; number <= last; number++) if (!seen.has(spell(number))) return spell(number);
   }
-  return [...matched, middle];
+  return undefined;
 }

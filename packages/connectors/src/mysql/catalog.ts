@@ -7,13 +7,34 @@ function count(value: string | null | undefined): number | null {
   return value === null || value === undefined ? null : Number(value);
 }
 
-export async function listTables(session: MysqlSession): Promise<ListedTable[]> {
+const SYSTEM_DATABASES = ["mysql", "sys", "information_schema", "performance_schema"];
+
+export async function listTables(
+  session: MysqlSession,
+  wanted?: (database: string) => boolean,
+): Promise<ListedTable[]> {
+  const tables = await tablesOf(session);
+  if (!wanted) return tables;
+  const { rows } = await session.query(
+    "SELECT SCHEMA_NAME FROM information_schema.SCHEMATA WHERE SCHEMA_NAME <> DATABASE() ORDER BY 1",
+  );
+  for (const [database] of rows as [string][]) {
+    if (!SYSTEM_DATABASES.includes(database) && wanted(database)) tables.push(...(await tablesOf(session, database)));
+  }
+  return tables;
+}
+
+function inSchema(schema: string | undefined): string {
+  return `TABLE_SCHEMA = ${schema === undefined ? "DATABASE()" : literal(schema)}`;
+}
+
+async function tablesOf(session: MysqlSession, schema?: string): Promise<ListedTable[]> {
   const tables = await session.query(
-    "SELECT TABLE_NAME, TABLE_TYPE, TABLE_ROWS, DATA_LENGTH FROM information_schema.TABLES WHERE TABLE_SCHEMA = DATABASE() AND TABLE_TYPE <> 'SEQUENCE' ORDER BY TABLE_NAME",
+    `SELECT TABLE_NAME, TABLE_TYPE, TABLE_ROWS, DATA_LENGTH FROM information_schema.TABLES WHERE ${inSchema(schema)} AND TABLE_TYPE <> 'SEQUENCE' ORDER BY TABLE_NAME`,
   );
   const uniqueParts = await session.query(
     `SELECT TABLE_NAME, INDEX_NAME, COLUMN_NAME, NULLABLE FROM information_schema.STATISTICS
-     WHERE TABLE_SCHEMA = DATABASE() AND NON_UNIQUE = 0 ORDER BY INDEX_NAME <> 'PRIMARY', INDEX_NAME, SEQ_IN_INDEX`,
+     WHERE ${inSchema(schema)} AND NON_UNIQUE = 0 ORDER BY INDEX_NAME <> 'PRIMARY', INDEX_NAME, SEQ_IN_INDEX`,
   );
   const partsByTable = groupByFirst(uniqueParts.rows);
   return tables.rows
@@ -23,7 +44,9 @@ export async function listTables(session: MysqlSession): Promise<ListedTable[]> 
       const key = indexes.find((parts) => parts.every(([column, nullable]) => column && nullable !== "YES")) ?? [];
       const view = type === "VIEW";
       return {
-        ref: { name: name as string },
+        ...(schema === undefined
+          ? { ref: { name: name as string } }
+          : { ref: { schema, name: name as string }, foreign: true }),
         view,
         rows: view ? null : count(rows),
         bytes: view ? null : count(bytes),
@@ -39,33 +62,42 @@ function groupByFirst(rows: readonly TextRow[]): Map<string, TextRow[]> {
 }
 
 export function isTable({ schema, name }: TableRef): string {
-  return `TABLE_SCHEMA = ${schema === undefined ? "DATABASE()" : literal(schema)} AND TABLE_NAME = ${literal(name)}`;
+  return `${inSchema(schema)} AND TABLE_NAME = ${literal(name)}`;
 }
 
 export function flavorOf({ mariadb }: ServerFacts): string {
   return mariadb ? "mariadb" : "mysql";
 }
 
-async function columnsOf(session: MysqlSession, facts: ServerFacts, ref: TableRef, view: boolean): Promise<Column[]> {
+export async function columnsOf(
+  session: MysqlSession,
+  facts: ServerFacts,
+  ref: TableRef,
+  view: boolean,
+): Promise<Column[]> {
   const { rows } = await session.query(
     `SELECT COLUMN_NAME, COLUMN_TYPE, IS_NULLABLE, COLUMN_DEFAULT IS NOT NULL, EXTRA, CHARACTER_SET_NAME, COLLATION_NAME /*!80003 , SRS_ID */
      FROM information_schema.COLUMNS WHERE ${isTable(ref)} ORDER BY ORDINAL_POSITION`,
   );
-  return rows.map(([name, declared, nullable, hasDefault, extra, charset, collation, srid]) => {
-    const type = logicalType(declared as string, charset ?? undefined);
-    return {
-      name: name as string,
-      type,
-      declared: declared as string,
-      // The catalogue calls some columns of a view NOT NULL that are not.
-      nullable: view || nullable === "YES",
-      native: { flavor: flavorOf(facts), ...(charset && collation && { charset, collation }), ...(srid && { srid }) },
-      // A view passes an instant on as a time in the session's zone, so a repeated hour is lost in the server.
-      mayBeUndecodable: mayBeUndecodable(type, charset ?? undefined) || (view && type.kind === "instant"),
-      generated: /(VIRTUAL|STORED) GENERATED/.test(extra ?? ""),
-      hasDefault: hasDefault === "1" || /auto_increment/.test(extra ?? ""),
-    };
-  });
+  return rows.map((row) => columnOf(row, facts, view));
+}
+
+/** From a row as `columnsOf` selects it. */
+export function columnOf(row: TextRow, facts: ServerFacts, view: boolean): Column {
+  const [name, declared, nullable, hasDefault, extra, charset, collation, srid] = row;
+  const type = logicalType(declared as string, charset ?? undefined);
+  return {
+    name: name as string,
+    type,
+    declared: declared as string,
+    // The catalogue calls some columns of a view NOT NULL that are not.
+    nullable: view || nullable === "YES",
+    native: { flavor: flavorOf(facts), ...(charset && collation && { charset, collation }), ...(srid && { srid }) },
+    // A view passes an instant on as a time in the session's zone, so a repeated hour is lost in the server.
+    mayBeUndecodable: mayBeUndecodable(type, charset ?? undefined) || (view && type.kind === "instant"),
+    generated: /(VIRTUAL|STORED) GENERATED/.test(extra ?? ""),
+    hasDefault: hasDefault === "1" || /auto_increment/.test(extra ?? ""),
+  };
 }
 
 async function indexesOf(session: MysqlSession, ref: TableRef): Promise<Index[]> {

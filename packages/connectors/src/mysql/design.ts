@@ -74,7 +74,8 @@ function substituteType(column: Column, wanted: TableSchema, room: RowRoom): str
 }
 
 /** Whether this server has the source's own type. */
-function keepsType({ declared, type, native }: Column, wanted: TableSchema, facts: DesignFacts): boolean {
+function keepsType({ declared, type, native, exact }: Column, wanted: TableSchema, facts: DesignFacts): boolean {
+  if (exact) return true;
   if (wanted.connector !== "mysql" || !declared) return false;
   // The catalogue shows a label's emoji as a question mark.
   if ("labels" in type && native?.charset === "utf8mb4" && declared.includes("?")) return false;

@@ -2,6 +2,7 @@ import type { Column, Editor, TableChange } from "@driftless/engine";
 import { tableEdits } from "../sql/editor.ts";
 import { columnSql } from "./design.ts";
 import { cellLiteral, findRows, removeCopies, removeRows } from "./match.ts";
+import { selectionSql } from "./select.ts";
 import { type MysqlSession, quote } from "./session.ts";
 
 /** Only an expression can be the default of these. */
@@ -42,7 +43,7 @@ function changeSql(change: TableChange): string {
 export function mysqlEditor(session: MysqlSession): Editor {
   const run = async (sql: string): Promise<void> => void (await session.query(sql));
   return {
-    ...tableEdits(session, quote),
+    ...tableEdits(session, { quote, cellLiteral, value: selectionSql("", true).value }),
     altersAtomically: false,
     alter: (table, changes) => run(`ALTER TABLE ${session.table(table.ref)} ${changes.map(changeSql).join(", ")}`),
     copyTable: (table, copy) =>

@@ -1,4 +1,12 @@
-import { type Column, cellBytes, type Load, type LogicalType, type Rejection, type RowBatch } from "@driftless/engine";
+import {
+  type Column,
+  cellBytes,
+  KEY_OF_ANOTHER_SHARD,
+  type Load,
+  type LogicalType,
+  type Rejection,
+  type RowBatch,
+} from "@driftless/engine";
 import type { DirtyReason } from "@driftless/spec";
 import type { FaultKind } from "../sql/faults.ts";
 
@@ -89,6 +97,7 @@ function reasonIn(column: Column | undefined, errno: number): DirtyReason | unde
 export function rejectionOf(condition: Condition, load: Load, batch: RowBatch): Rejection | undefined {
   const reason = lookUp(DIRTY_REASONS, condition.errno);
   if (!reason) return undefined;
+  if (condition.errno === WRONG_ROW_ERRNO && load.owner) return KEY_OF_ANOTHER_SHARD;
   if (condition.errno === WRONG_ROW_ERRNO)
     return {
       reason,

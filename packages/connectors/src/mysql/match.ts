@@ -71,7 +71,7 @@ export async function findRows(
   columns: readonly Column[],
   limit = Infinity,
 ): Promise<Found[]> {
-  const { value } = selectionSql(match.table.ref, true);
+  const { value } = selectionSql("", true);
   const found: Found[] = [];
   for (const { first, slice } of inSlices(match, COMPARED_AT_ONCE)) {
     if (found.length >= limit) break;

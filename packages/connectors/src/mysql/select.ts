@@ -1,4 +1,4 @@
-import { type Bound, type Column, holdsBytes, type TableRef } from "@driftless/engine";
+import { type Bound, type Column, holdsBytes } from "@driftless/engine";
 import type { SelectionSql } from "../sql/source.ts";
 import { literal, quote } from "./session.ts";
 
@@ -91,6 +91,16 @@ function compare({ name: bare, type, native }: Column, operator: Operator, text:
   }
 }
 
+function valueIs(column: Column, operator: ">" | ">=" | "<=", text: string, inUtc: boolean): string {
+  const name = quote(column.name);
+  if (!("calendar" in column.type)) return `${name} ${operator} ${checked(text, /^-?[\d.]+$/)}`;
+  const time = `'${checked(text, /^[\d :.-]+$/)}'`;
+  if (column.type.kind !== "instant" || inUtc || text.startsWith("0000")) return `${name} ${operator} ${time}`;
+  // The first half can use an index in any zone, and the second is exact.
+  const near = `${name} ${operator} ${time} ${operator === "<=" ? "+" : "-"} INTERVAL 1 DAY`;
+  return `${near} AND ${epochSeconds(name)} ${operator} TIMESTAMPDIFF(MICROSECOND, '1970-01-01', ${time}) * 0.000001`;
+}
+
 export function totalsSql(summed: readonly Column[]): string {
   // A view's quotient keeps more places than it shows, and SUM would add those too.
   const shown = ({ name, type }: Column): string =>
@@ -98,12 +108,15 @@ export function totalsSql(summed: readonly Column[]): string {
   return ["COUNT(*)", ...summed.map((column) => `IFNULL(SUM(${shown(column)}), 0)`)].join(", ");
 }
 
-export function selectionSql({ name }: TableRef, inUtc: boolean): SelectionSql {
+export function selectionSql(from: string, inUtc: boolean): SelectionSql {
   return {
-    from: quote(name),
+    from,
     value: (column) => value(column, inUtc),
     bound,
     order: (column) => quote(column.name),
+    valueIs: (column, operator, text) => valueIs(column, operator, text, inUtc),
+    isPast: ({ name, type }) =>
+      `${quote(name)} <= ${type.kind === "instant" ? "NOW(6)" : "CONVERT_TZ(NOW(6), @@time_zone, @@global.time_zone)"}`,
     totals: totalsSql,
     // Spelt out, because MySQL uses no index range for (a, b) > (x, y).
     keyIs: (operator: ">" | "<=", key: readonly Column[], limit: Bound) =>

@@ -1,10 +1,10 @@
 import type { Socket } from "node:net";
 import type { BatchBuilder, OpenContext, RowFeed, SessionInfo, TableRef } from "@driftless/engine";
 import { type DriftlessError, isDriftlessError } from "@driftless/spec";
-import mysql, { type Connection, type ResultSetHeader } from "mysql2";
+import mysql, { type Connection, type FieldPacket, type ResultSetHeader } from "mysql2";
 import { type TlsPolicy, tlsPolicy } from "../sql/descriptor.ts";
 import { connectFaultKind, fault } from "../sql/faults.ts";
-import { firstRow, Lifeline, type Reply, type SqlSession } from "../sql/session.ts";
+import { firstRow, Lifeline, type Reply, type SqlSession, tagOf } from "../sql/session.ts";
 import type { Scratch } from "./encode.ts";
 import { conditionOf, faultKindOf } from "./errors.ts";
 import {
@@ -117,7 +117,7 @@ export class MysqlSession implements SqlSession {
         version: `${mariadb ? "MariaDB" : "MySQL"} ${major}.${minor}.${patch}`,
         encrypted: "encrypted" in socketOf(this.connection),
         dataset: `mysql ${serverId} ${database}`,
-        instance: `mysql ${serverId} ${place} ${database}`,
+        instance: `mysql ${serverId} ${place}`,
         defaultSchema: database,
       },
     };
@@ -136,7 +136,7 @@ export class MysqlSession implements SqlSession {
   /** As `query`, but it throws the driver's own error, for a caller that expects some. */
   async attempt(sql: string): Promise<Reply> {
     const result = await this.lifeline.call<unknown>((resolve, reject) => {
-      this.connection.query({ sql, rowsAsArray: true, typeCast: false }, (error, reply) =>
+      this.connection.query({ sql: tagOf(this.context) + sql, rowsAsArray: true, typeCast: false }, (error, reply) =>
         error ? reject(error) : resolve(reply),
       );
     });
@@ -145,6 +145,18 @@ export class MysqlSession implements SqlSession {
       rows: (result as (Buffer | null)[][]).map((row) => row.map((value) => value?.toString() ?? null)),
       affected: 0,
     };
+  }
+
+  /** A statement's first row, and what the server says of its columns. */
+  async described(sql: string): Promise<{ fields: FieldPacket[]; row: (string | null)[] }> {
+    const options = { sql: tagOf(this.context) + sql, rowsAsArray: true, typeCast: false };
+    return this.lifeline.call((resolve, reject) => {
+      this.connection.query(options, (error, rows, fields) => {
+        if (error) return reject(this.explain(error));
+        const [row = []] = rows as unknown as (Buffer | null)[][];
+        resolve({ fields, row: row.map((value) => value?.toString() ?? null) });
+      });
+    });
   }
 
   /** Throws the driver's own error. */
@@ -159,7 +171,9 @@ export class MysqlSession implements SqlSession {
     return {
       run: (builder: BatchBuilder) =>
         this.lifeline.call<void>((resolve, reject) => {
-          streamRows(this.connection, sql, builder, (error) => (error ? reject(this.explain(error)) : resolve()));
+          streamRows(this.connection, tagOf(this.context) + sql, builder, (error) =>
+            error ? reject(this.explain(error)) : resolve(),
+          );
         }),
       pause: () => socket.pause(),
       resume: () => socket.resume(),

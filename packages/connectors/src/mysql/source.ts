@@ -7,13 +7,16 @@ import type {
   Selection,
   SessionInfo,
   Source,
+  SourceLoad,
   TableRef,
   TableSchema,
 } from "@driftless/engine";
+import type { DriftlessError } from "@driftless/spec";
 import { firstRow, inTransaction } from "../sql/session.ts";
-import { type SelectionSql, SqlSource, usesServerZone } from "../sql/source.ts";
-import { describeTable, listTables } from "./catalog.ts";
+import { derivedTable, type SelectionSql, SqlSource, usesServerZone } from "../sql/source.ts";
+import { columnsOf, describeTable, listTables } from "./catalog.ts";
 import { findRows } from "./match.ts";
+import { queryColumns } from "./query-columns.ts";
 import { selectionSql } from "./select.ts";
 import { literal, MysqlSession, quote, type ServerFacts } from "./session.ts";
 
@@ -38,6 +41,7 @@ export async function openMysqlSource(context: OpenContext): Promise<Source> {
 }
 
 class MysqlSource extends SqlSource {
+  protected readonly connector = "mysql";
   private readonly mysql: MysqlSession;
   private readonly facts: ServerFacts;
   private readonly serverZone: string;
@@ -50,8 +54,20 @@ class MysqlSource extends SqlSource {
     this.serverZone = serverZone;
   }
 
-  listTables(): Promise<ListedTable[]> {
-    return listTables(this.mysql);
+  listTables(wanted?: (database: string) => boolean): Promise<ListedTable[]> {
+    return listTables(this.mysql, wanted);
+  }
+
+  async load(): Promise<SourceLoad> {
+    const [, running] = await firstRow(this.mysql, "SHOW GLOBAL STATUS LIKE 'Threads_running'");
+    const { mariadb, version } = this.facts;
+    const status = await this.mysql
+      .described(`SHOW ${mariadb || version < 80_022 ? "SLAVE" : "REPLICA"} STATUS`)
+      .catch((error: DriftlessError) => (error.problem.retryable ? Promise.reject(error) : undefined));
+    const lag = status?.row[status.fields.findIndex(({ name }) => name.startsWith("Seconds_Behind_"))];
+    // MySQL's event scheduler counts as running.
+    const threads = Math.max(Number(running) - (mariadb ? 1 : 2), 0);
+    return { threads, lagSeconds: lag === undefined ? null : Number(lag ?? Infinity) };
   }
 
   describe(ref: TableRef): Promise<TableSchema | undefined> {
@@ -83,7 +99,16 @@ class MysqlSource extends SqlSource {
     const zone = usesServerZone(selection) ? this.serverZone : UTC;
     if (zone !== this.zone) await this.mysql.query(`SET time_zone = ${literal(zone)}`);
     this.zone = zone;
-    return selectionSql(selection.table.ref, zone === UTC);
+    const { ref, query } = selection.table;
+    return selectionSql(query === undefined ? this.mysql.table(ref) : derivedTable(query), zone === UTC);
+  }
+
+  protected tableColumns(ref: TableRef): Promise<Column[]> {
+    return columnsOf(this.mysql, this.facts, ref, false);
+  }
+
+  protected queryColumns(from: string): Promise<Column[]> {
+    return queryColumns(this.mysql, this.facts, from);
   }
 
   protected feed(select: string): RowFeed {
@@ -101,7 +126,7 @@ class MysqlSource extends SqlSource {
     return rows ? Math.round((Number(rows) * Number(percent ?? 100)) / 100) : null;
   }
 
-  protected grantSelect({ name }: TableRef): string {
-    return `GRANT SELECT ON ${quote(this.info.defaultSchema)}.${quote(name)} TO ${this.facts.account};`;
+  protected grantSelect({ schema = this.info.defaultSchema, name }: TableRef): string {
+    return `GRANT SELECT ON ${quote(schema)}.${quote(name)} TO ${this.facts.account};`;
   }
 }

@@ -6,6 +6,8 @@ import {
   type Ledger,
   type Load,
   type OpenContext,
+  type Owner,
+  type Rehearsal,
   type Replacement,
   type SessionInfo,
   sameTable,
@@ -16,9 +18,10 @@ import {
   type Totals,
 } from "@driftless/engine";
 import type { Problem, Words } from "@driftless/spec";
+import { ownedBy } from "../sql/editor.ts";
 import { indexLeftOut } from "../sql/faults.ts";
 import { SqlLedger } from "../sql/ledger.ts";
-import { firstRow, inTransaction } from "../sql/session.ts";
+import { firstRow, inTransaction, rolledBack } from "../sql/session.ts";
 import { checkAccess } from "./access.ts";
 import { describeTable, foreignKeysOf } from "./catalog.ts";
 import { designTable } from "./design.ts";
@@ -27,11 +30,13 @@ import { conditionOf } from "./errors.ts";
 import { ledgerDialect } from "./ledger.ts";
 import { totalsSql } from "./select.ts";
 import { MysqlSession, quote } from "./session.ts";
+import { logicalType, spellType } from "./types.ts";
 import { mysqlWriter, type WriterFacts } from "./writer.ts";
 
 /** Strict, yet open to what another MySQL may hold: zero and invalid dates, and a zero id. */
 const SQL_MODE = "STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO,ALLOW_INVALID_DATES,NO_ENGINE_SUBSTITUTION";
 const NO_SUCH_TABLE = 1146;
+const REHEARSED = { name: "_driftless_trial" };
 const INDEX_EXISTS = 1061;
 
 export async function openMysqlTarget(context: OpenContext): Promise<Target> {
@@ -87,6 +92,11 @@ class MysqlTarget implements Target {
     return designTable(wanted, { ...this.facts, collations: this.collations }, deferUnique);
   }
 
+  async typeNamed(text: string): Promise<Pick<Column, "declared" | "type"> | undefined> {
+    const declared = spellType(text);
+    return declared === undefined ? undefined : { declared, type: logicalType(declared, "utf8mb4") };
+  }
+
   checkAccess(access: Access): Promise<Problem | undefined> {
     return checkAccess(this.session, this.info.defaultSchema, this.facts.account, access);
   }
@@ -116,8 +126,9 @@ class MysqlTarget implements Target {
     await this.session.query(`DROP TABLE IF EXISTS ${this.session.table(stage)}`);
   }
 
-  hasRows(ref: TableRef): Promise<boolean> {
-    return this.session.attempt(`SELECT 1 FROM ${this.session.table(ref)} LIMIT 1`).then(
+  hasRows(ref: TableRef, owner?: Owner): Promise<boolean> {
+    const select = `SELECT 1 FROM ${this.session.table(ref)} WHERE ${ownedBy(this.session, quote, owner)} LIMIT 1`;
+    return this.session.attempt(select).then(
       ({ rows }) => rows.length > 0,
       (error: unknown) =>
         conditionOf(error)?.errno === NO_SUCH_TABLE ? false : Promise.reject(this.session.explain(error)),
@@ -151,6 +162,38 @@ class MysqlTarget implements Target {
       );
       await session.query("SET foreign_key_checks = 1");
     }
+  }
+
+  async execute(statement: string): Promise<void> {
+    await this.session.query(statement);
+  }
+
+  runsAlone(): boolean {
+    return false;
+  }
+
+  /** DDL cannot be rolled back here, but a temporary table goes with its session. */
+  async rehearse<Result>(
+    { table, empty, design }: Rehearsal,
+    work: (table: TableRef) => Promise<Result>,
+  ): Promise<Result> {
+    const { session } = this;
+    if (!empty && !design) return rolledBack(session, () => work(table));
+    const model = design?.table ?? ((await this.describe(table)) as TableSchema);
+    // It is not made LIKE the table, whose partitions or full-text index it could not have. So it has no defaults.
+    const columns = model.columns.map((it) => ({
+      ...it,
+      exact: true,
+      nullable: Boolean(it.nullable || it.hasDefault || it.generated),
+    }));
+    const indexes = model.indexes.flatMap((it) =>
+      it.unique && !it.special ? { ...it, primary: false, name: `_${it.name}`.slice(0, 64) } : [],
+    );
+    const [create = ""] = (await this.design({ ...model, ref: REHEARSED, columns, indexes })).create;
+    await session.query(create.replace("CREATE TABLE", "CREATE TEMPORARY TABLE"));
+    const result = await rolledBack(session, () => work(REHEARSED));
+    await session.query(`DROP TEMPORARY TABLE ${session.table(REHEARSED)}`);
+    return result;
   }
 
   close(): void {

@@ -113,3 +113,22 @@ export function declaredType({ type }: Column, indexedLength?: number): string {
       return varchar(textLength(type));
   }
 }
+
+const ALIASES: Record<string, string> = {
+  integer: "int",
+  numeric: "decimal",
+  boolean: "tinyint(1)",
+  bool: "tinyint(1)",
+};
+const NAMED_TYPE =
+  /^(((tiny|small|medium|big)?int(\(\d+\))?|decimal\(\d+,\d+\))( unsigned)?|((var)?(char|binary)|bit)\(\d+\)|(tiny|medium|long)?(text|blob)|(datetime|timestamp|time)(\([0-6]\))?|float|double|date|year|json)$/;
+
+/** A type that a person wrote, as the catalogue would spell it. */
+export function spellType(text: string): string | undefined {
+  const spelt = text
+    .toLowerCase()
+    .replace(/^[a-z]+/, (name) => (Object.hasOwn(ALIASES, name) ? (ALIASES[name] as string) : name))
+    .replace(", ", ",")
+    .replace(/^decimal\((\d+)\)/, "decimal($1,0)");
+  return NAMED_TYPE.test(spelt) ? spelt : undefined;
+}

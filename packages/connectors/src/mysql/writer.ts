@@ -25,10 +25,11 @@ const HARMLESS_WARNINGS = [1287, 1592, 1681];
  * ON DUPLICATE KEY fires for any unique index, under the target's collation, and would then overwrite
  * some other row. This assignment raises an error unless the row that was hit has this very key.
  */
-function wrongRowGuard({ table, columns, sourceColumns }: Load, incoming: (name: string) => string): string[] {
+function wrongRowGuard({ table, columns, sourceColumns, owner }: Load, incoming: (name: string) => string): string[] {
   const present = (name: string): string => `${quote(table.ref.name)}.${quote(name)}`;
   const key = columns.flatMap(({ name, native, type }, index) => {
     const looser = type.kind === "text" && native?.collation !== sourceColumns[index]?.native?.collation;
+    if (name === owner?.name) return [{ name, looser: true }];
     return table.key.includes(name) ? [{ name, looser }] : [];
   });
   if (

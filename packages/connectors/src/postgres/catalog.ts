@@ -33,19 +33,38 @@ export async function listTables(session: PostgresSession): Promise<ListedTable[
   }));
 }
 
-async function columnsOf(session: PostgresSession, oid: string): Promise<Column[]> {
+export function tableColumns(session: PostgresSession, ref: TableRef): Promise<Column[]> {
+  return columnsOf(
+    session,
+    `SELECT attnum, attname, atttypid, atttypmod, attnotnull, atthasdef OR attidentity <> '', attgenerated <> ''
+     FROM pg_attribute WHERE attrelid = (SELECT c.oid FROM ${isTable(session, ref)}) AND attnum > 0 AND NOT attisdropped`,
+  );
+}
+
+/** A read-only session can make no view, so they are taken from the description of the statement's result. */
+export async function resultColumns(session: PostgresSession, select: string): Promise<Column[]> {
+  const { fields } = await session.attempt(select).catch((error: unknown) => Promise.reject(session.explain(error)));
+  const rows = fields.map(
+    ({ name, dataTypeID, dataTypeModifier }, at) =>
+      `(${at}, ${literal(name)}, ${dataTypeID}::oid, ${dataTypeModifier}, false, false, false)`,
+  );
+  return columnsOf(session, `VALUES ${rows}`);
+}
+
+async function columnsOf(session: PostgresSession, attributes: string): Promise<Column[]> {
   // `base` follows each domain down to the type that it wraps.
   const { rows } = await session.query(
-    `WITH RECURSIVE base (attnum, type, modifier) AS (
-       SELECT attnum, atttypid, atttypmod FROM pg_attribute WHERE attrelid = ${oid} AND attnum > 0 AND NOT attisdropped
+    `WITH RECURSIVE a (attnum, attname, atttypid, atttypmod, attnotnull, defaulted, computed) AS (${attributes}),
+     base (attnum, type, modifier) AS (
+       SELECT attnum, atttypid, atttypmod FROM a
        UNION ALL SELECT b.attnum, t.typbasetype, t.typtypmod FROM base b JOIN pg_type t ON t.oid = b.type WHERE t.typtype = 'd')
-     SELECT a.attname, format_type(b.type, b.modifier), a.attnotnull, a.atthasdef OR a.attidentity <> '', a.attgenerated <> '',
+     SELECT a.attname, format_type(b.type, b.modifier), a.attnotnull, a.defaulted, a.computed,
        e.typnamespace = 'pg_catalog'::regnamespace, e.typname,
        CASE WHEN e.typtype = 'e' THEN (SELECT coalesce(json_agg(enumlabel ORDER BY enumsortorder), '[]') FROM pg_enum WHERE enumtypid = e.oid) END,
        t.typtype = 'c' OR (t.typtype = 'e' AND t.oid <> a.atttypid)
      FROM base b JOIN pg_type t ON t.oid = b.type AND t.typtype <> 'd'
        JOIN pg_type e ON e.oid = CASE WHEN t.typcategory = 'A' AND t.typelem <> 0 THEN t.typelem ELSE t.oid END
-       JOIN pg_attribute a ON a.attrelid = ${oid} AND a.attnum = b.attnum
+       JOIN a ON a.attnum = b.attnum
      ORDER BY a.attnum`,
   );
   return rows.map(([name, declared, notNull, hasDefault, generated, builtIn, typeName, labels, needsCast]) => ({
@@ -117,7 +136,7 @@ export async function describeTable(session: PostgresSession, ref: TableRef): Pr
     `SELECT c.oid, c.relkind, CASE WHEN c.reltuples > 0 THEN (pg_table_size(c.oid) / c.reltuples)::bigint END FROM ${isTable(session, ref)}`,
   );
   if (!oid) return undefined;
-  const [columns, indexes] = [await columnsOf(session, oid), await indexesOf(session, oid)];
+  const [columns, indexes] = [await tableColumns(session, ref), await indexesOf(session, oid)];
   return {
     ref,
     connector: "postgres",

@@ -20,7 +20,8 @@ const NAME_LIMIT = words(
 
 function designColumn(column: Column, wanted: TableSchema, facts: DesignFacts, newTypes: Set<string>): Column {
   const { name, nullable, type, native } = column;
-  const own = wanted.connector === "postgres";
+  if (column.exact) return { name, nullable, type, declared: column.declared };
+  const own = wanted.connector === "postgres" && column.declared !== "";
   const element = type.kind === "array" ? type.element : type;
   if (own && element.kind === "enum" && native?.userType) {
     const typeName = `${quote(facts.schema)}.${quote(native.userType)}`;

@@ -1,12 +1,17 @@
-import type { Editor, TableChange, TableSchema } from "@driftless/engine";
+import type { Cell, Column, Editor, TableChange, TableSchema } from "@driftless/engine";
 import { DriftlessError, isDriftlessError, type Problem, problem, words } from "@driftless/spec";
 import { tableEdits } from "../sql/editor.ts";
 import { firstRow, inTransaction } from "../sql/session.ts";
 import { isTable, ownRows } from "./catalog.ts";
 import { cellText, findRows, removeCopies, removeRows } from "./match.ts";
+import { selectionSql } from "./select.ts";
 import { literal, type PostgresSession, quote } from "./session.ts";
 
 const IGNORE_FOREIGN_KEYS = "SET LOCAL session_replication_role = replica";
+
+function cellLiteral(column: Column, cell: Cell): string {
+  return cell === null ? "NULL" : literal(cellText(column, cell) as string);
+}
 
 function cannotIgnoreForeignKeys({ account }: PostgresSession): Problem {
   return problem({
@@ -44,7 +49,7 @@ async function alterSql(
     if (change.kind === "drop") second.push(`${alter} DROP ${quote(change.column.name)}`);
     else if (change.kind === "add") {
       const { column, fill } = change;
-      const initial = fill === null ? "" : ` DEFAULT ${literal(cellText(column, fill) as string)}`;
+      const initial = fill === null ? "" : ` DEFAULT ${cellLiteral(column, fill)}`;
       third.push(
         `${alter} ADD ${quote(column.name)} ${column.declared}${initial}${column.nullable ? "" : " NOT NULL"}`,
       );
@@ -78,7 +83,13 @@ export function postgresEditor(session: PostgresSession): Editor {
     });
   }
   return {
-    ...tableEdits(session, quote, { overriding: "OVERRIDING SYSTEM VALUE", ownRows: (ref) => ownRows(session, ref) }),
+    ...tableEdits(session, {
+      quote,
+      cellLiteral,
+      value: selectionSql("").value,
+      overriding: "OVERRIDING SYSTEM VALUE",
+      ownRows: (ref) => ownRows(session, ref),
+    }),
     altersAtomically: true,
     async alter(table, changes): Promise<void> {
       const statements = await alterSql(session, table, changes);

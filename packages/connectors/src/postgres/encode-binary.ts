@@ -1,4 +1,4 @@
-import type { RowBatch } from "@driftless/engine";
+import { type RowBatch, valueBytes } from "@driftless/engine";
 import { MOST_GROWTH, UNUSUAL, type ValueWriter, valueWriter } from "./binary-values.ts";
 import { PIECE_HEADROOM } from "./copy.ts";
 
@@ -20,7 +20,7 @@ export function encodeBinary(
   scratch: { buffer: Buffer },
 ): Buffer | undefined {
   const writers = types.map(valueWriter);
-  const room = PIECE_HEADROOM + HEADER.length + 2 + batch.data.length + CELL_ROOM * batch.rows * types.length;
+  const room = PIECE_HEADROOM + HEADER.length + 2 + valueBytes(batch) + CELL_ROOM * batch.rows * types.length;
   if (writers.includes(undefined) || room > MOST_BYTES) return undefined;
   if (scratch.buffer.length < room) scratch.buffer = Buffer.allocUnsafeSlow(room + (room >> 3));
   const first = PIECE_HEADROOM + HEADER.copy(scratch.buffer, PIECE_HEADROOM);
@@ -32,7 +32,6 @@ function writeRows(batch: RowBatch, writers: readonly ValueWriter[], out: DataVi
   const { offsets, nulls, rows } = batch;
   const data = viewOf(batch.data);
   const width = writers.length;
-  const room = out.byteLength - CELL_ROOM;
   let at = first;
   for (let row = 0, cell = 0; row < rows; row++) {
     out.setInt16(at, width);
@@ -40,8 +39,6 @@ function writeRows(batch: RowBatch, writers: readonly ValueWriter[], out: DataVi
     for (let column = 0; column < width; column++, cell++) {
       const start = offsets[2 * cell] as number;
       const end = offsets[2 * cell + 1] as number;
-      // Cells may share their bytes, and then need more room than the batch has.
-      if (at + end - start > room) return UNUSUAL;
       const after = nulls[cell] ? at + 4 : (writers[column] as ValueWriter)(data, start, end, out, at + 4);
       if (after === UNUSUAL) return UNUSUAL;
       out.setInt32(at, after - at - 4 - (nulls[cell] as number));

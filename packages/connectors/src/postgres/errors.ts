@@ -1,5 +1,12 @@
 import { isUtf8 } from "node:buffer";
-import { cellBytes, holdsBytes, type Load, type Rejection, type RowBatch } from "@driftless/engine";
+import {
+  cellBytes,
+  holdsBytes,
+  KEY_OF_ANOTHER_SHARD,
+  type Load,
+  type Rejection,
+  type RowBatch,
+} from "@driftless/engine";
 import type { DirtyReason } from "@driftless/spec";
 import type { DatabaseError } from "pg";
 import type { FaultKind } from "../sql/faults.ts";
@@ -68,6 +75,7 @@ export function rejectionOf(thrown: unknown, load: Load, batch: RowBatch): Rejec
   const reason = error && lookUp(DIRTY_REASONS, error.code);
   if (!reason) return undefined;
   // A trigger's error would come with a context.
+  if (load.owner && error.code === WRONG_ROW && !error.where) return KEY_OF_ANOTHER_SHARD;
   if (load.upsert && error.code === WRONG_ROW && !error.where)
     return {
       reason,

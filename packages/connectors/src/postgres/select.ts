@@ -2,6 +2,7 @@ import type { Column } from "@driftless/engine";
 import type { SelectionSql } from "../sql/source.ts";
 import { literal, quote } from "./session.ts";
 
+const SERVER_ZONE = "(SELECT reset_val FROM pg_settings WHERE name = 'TimeZone')";
 const HOLDS_INSTANTS = /^(timestamp(\(\d\))? with time zone\[\]|tstz(multi)?range)$/;
 
 /** An array or a range prints its instants in quotes and in the session's zone, which a filter or a view sets. */
@@ -34,13 +35,21 @@ export function totalsSql(summed: readonly Column[]): string {
   return ["count(*)", ...sums.map((sum) => `coalesce(${sum}, 0)`)].join(", ");
 }
 
-export function selectionSql(table: string): SelectionSql {
+/** `table` is how `from` is named in the rest of a statement. */
+export function selectionSql(from: string, table = from.replace(/^ONLY /, "")): SelectionSql {
   return {
-    from: table,
+    from,
     value,
     bound: ({ name }) => `${quote(name)}::text`,
     // Qualified, or ORDER BY would mean the output column of that name, which is text.
-    order: ({ name }) => `${table.replace(/^ONLY /, "")}.${quote(name)}`,
+    order: ({ name }) => `${table}.${quote(name)}`,
+    valueIs({ name, type }, operator, text) {
+      // Bare, a number may lie outside the column's type.
+      const spelt = type.kind === "instant" && /\d$/.test(text) ? `${text} UTC` : text;
+      return `${quote(name)} ${operator} ${/^-?[\d.]+$/.test(text) ? text : literal(spelt)}`;
+    },
+    isPast: ({ name, type }) =>
+      `${quote(name)} <= now()${type.kind === "instant" ? "" : ` AT TIME ZONE ${SERVER_ZONE}`}`,
     keyIs: (operator, key, bound) => {
       const columns = key.map((column) => comparable(quote(column.name), column));
       const values = key.map((column, at) => comparable(literal(bound[at] ?? ""), column));

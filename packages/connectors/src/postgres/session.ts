@@ -5,7 +5,7 @@ import { DriftlessError, isDriftlessError, words } from "@driftless/spec";
 import pg from "pg";
 import { type TlsPolicy, tlsPolicy } from "../sql/descriptor.ts";
 import { connectFaultKind, fault } from "../sql/faults.ts";
-import { firstRow, Lifeline, type Reply, type SqlSession, type TextRow } from "../sql/session.ts";
+import { firstRow, Lifeline, type Reply, type SqlSession, type TextRow, tagOf } from "../sql/session.ts";
 import { CopyIn, CopyOut } from "./copy.ts";
 import { faultKindOf, serverErrorOf } from "./errors.ts";
 
@@ -153,12 +153,17 @@ export class PostgresSession implements SqlSession {
   }
 
   /** As `query`, but it throws the driver's own error. Both take one statement only, whatever a filter holds. */
-  async attempt(sql: string, values: unknown[] = []): Promise<Reply> {
-    const config = { text: sql, values, rowMode: "array", queryMode: "extended" } as pg.QueryArrayConfig;
-    const { rows, rowCount } = await this.lifeline.call<pg.QueryArrayResult<TextRow>>((resolve, reject) => {
+  async attempt(sql: string, values: unknown[] = []): Promise<Reply & { fields: pg.FieldDef[] }> {
+    const config = {
+      text: tagOf(this.context) + sql,
+      values,
+      rowMode: "array",
+      queryMode: "extended",
+    } as pg.QueryArrayConfig;
+    const { rows, rowCount, fields } = await this.lifeline.call<pg.QueryArrayResult<TextRow>>((resolve, reject) => {
       this.client.query(config).then(resolve, reject);
     });
-    return { rows, affected: rowCount ?? 0 };
+    return { rows, fields, affected: rowCount ?? 0 };
   }
 
   /** Gives the number of rows that the server took, or throws the driver's own error. */
@@ -169,7 +174,7 @@ export class PostgresSession implements SqlSession {
   }
 
   feed(select: string): RowFeed {
-    const sql = `COPY (${select}) TO STDOUT (FORMAT binary)`;
+    const sql = `${tagOf(this.context)}COPY (${select}) TO STDOUT (FORMAT binary)`;
     return {
       run: (builder) =>
         this.lifeline.call((resolve, reject) => {

@@ -7,14 +7,15 @@ import {
   type Selection,
   type SessionInfo,
   type Source,
+  type SourceLoad,
   type TableRef,
   type TableSchema,
   tableName,
 } from "@driftless/engine";
 import { DriftlessError, words } from "@driftless/spec";
 import { firstRow, inTransaction } from "../sql/session.ts";
-import { type SelectionSql, SqlSource, usesServerZone } from "../sql/source.ts";
-import { describeTable, isTable, listTables, ownRowsOf } from "./catalog.ts";
+import { derivedTable, QUERY_ALIAS, type SelectionSql, SqlSource, usesServerZone } from "../sql/source.ts";
+import { describeTable, isTable, listTables, ownRowsOf, resultColumns, tableColumns } from "./catalog.ts";
 import { findRows } from "./match.ts";
 import { selectionSql } from "./select.ts";
 import { PostgresSession, quote } from "./session.ts";
@@ -44,6 +45,7 @@ function rowsHidden(table: string, account: string): DriftlessError {
 }
 
 class PostgresSource extends SqlSource {
+  protected readonly connector = "postgres";
   private readonly postgres: PostgresSession;
 
   constructor(session: PostgresSession, info: SessionInfo) {
@@ -59,13 +61,26 @@ class PostgresSource extends SqlSource {
     return describeTable(this.postgres, ref);
   }
 
+  /** An idle primary sends nothing to replay, so a standby that has replayed all that it got is not late. */
+  async load(): Promise<SourceLoad> {
+    const [threads, lag] = await firstRow(
+      this.postgres,
+      `SELECT (SELECT count(*) FROM pg_stat_activity WHERE state = 'active' AND backend_type = 'client backend' AND pid <> pg_backend_pid()),
+         CASE WHEN NOT pg_is_in_recovery() THEN (SELECT max(coalesce(extract(epoch FROM replay_lag), 0)) FROM pg_stat_replication WHERE state IS NOT NULL)
+           WHEN pg_last_wal_receive_lsn() <= pg_last_wal_replay_lsn() THEN 0
+           ELSE extract(epoch FROM now() - pg_last_xact_replay_timestamp()) END`,
+    );
+    return { threads: Number(threads), lagSeconds: lag ? Number(lag) : null };
+  }
+
   override async probe(selection: Selection, everyColumn: boolean): ReturnType<Source["probe"]> {
     const { ref } = selection.table;
     const [filtered] = await firstRow(
       this.postgres,
       `SELECT row_security_active(c.oid) FROM ${isTable(this.postgres, ref)}`,
     );
-    if (filtered === "t") throw rowsHidden(tableName(ref), this.postgres.account);
+    if (filtered === "t" && selection.table.query === undefined)
+      throw rowsHidden(tableName(ref), this.postgres.account);
     return super.probe(selection, everyColumn);
   }
 
@@ -83,7 +98,17 @@ class PostgresSource extends SqlSource {
   protected async sqlFor(selection: Selection): Promise<SelectionSql> {
     // Set each time, since a transaction that is rolled back takes its SET with it.
     await this.postgres.query(`SET TIME ZONE ${usesServerZone(selection) ? "DEFAULT" : "'UTC'"}`);
-    return selectionSql(await ownRowsOf(this.postgres, selection.table));
+    const { table } = selection;
+    if (table.query !== undefined) return selectionSql(derivedTable(table.query), QUERY_ALIAS);
+    return selectionSql(await ownRowsOf(this.postgres, table));
+  }
+
+  protected tableColumns(ref: TableRef): Promise<Column[]> {
+    return tableColumns(this.postgres, ref);
+  }
+
+  protected queryColumns(from: string): Promise<Column[]> {
+    return resultColumns(this.postgres, `SELECT * FROM ${from} LIMIT 0`);
   }
 
   protected feed(select: string): RowFeed {

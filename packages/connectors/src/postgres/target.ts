@@ -1,3 +1,4 @@
+import { randomBytes } from "node:crypto";
 import type {
   Access,
   BatchWriter,
@@ -6,6 +7,8 @@ import type {
   Ledger,
   Load,
   OpenContext,
+  Owner,
+  Rehearsal,
   Replacement,
   SessionInfo,
   TableDesign,
@@ -14,12 +17,13 @@ import type {
   Target,
   Totals,
 } from "@driftless/engine";
-import type { Problem, Words } from "@driftless/spec";
+import type { DriftlessError, Problem, Words } from "@driftless/spec";
+import { ownedBy } from "../sql/editor.ts";
 import { indexLeftOut } from "../sql/faults.ts";
 import { SqlLedger } from "../sql/ledger.ts";
-import { firstRow, inTransaction } from "../sql/session.ts";
+import { firstRow, inTransaction, rolledBack } from "../sql/session.ts";
 import { checkAccess } from "./access.ts";
-import { describeTable, isTable, ownRows } from "./catalog.ts";
+import { describeTable, isTable, ownRows, resultColumns } from "./catalog.ts";
 import { designTable } from "./design.ts";
 import { postgresEditor } from "./editor.ts";
 import { serverErrorOf } from "./errors.ts";
@@ -75,19 +79,29 @@ class PostgresTarget implements Target {
     return designTable(wanted, { schema, schemaExists: rows.length > 0, types }, deferUnique);
   }
 
+  /** The job's schema lets only a type's words and sizes through, and CAST takes nothing but a type. */
+  async typeNamed(text: string): Promise<Pick<Column, "declared" | "type"> | undefined> {
+    const [column] = await resultColumns(this.session, `SELECT CAST(NULL AS ${text})`).catch((error: DriftlessError) =>
+      error.problem.retryable ? Promise.reject(error) : [],
+    );
+    return column && { declared: column.declared, type: column.type };
+  }
+
   checkAccess(access: Access): Promise<Problem | undefined> {
     return checkAccess(this.session, access);
   }
 
   create(design: TableDesign): Promise<void> {
-    return withDdlLock(this.session, async () => {
-      for (const statement of design.create) {
-        const error = await this.tolerating(statement);
-        // Tables can share an enum, and CREATE TYPE has no IF NOT EXISTS.
-        if (error && !(statement.startsWith("CREATE TYPE") && serverErrorOf(error)?.code === DUPLICATE_OBJECT))
-          throw this.session.explain(error);
-      }
-    });
+    return withDdlLock(this.session, () => this.runCreate(design));
+  }
+
+  private async runCreate({ create }: TableDesign): Promise<void> {
+    for (const statement of create) {
+      const error = await this.tolerating(statement);
+      // Tables can share an enum, and CREATE TYPE has no IF NOT EXISTS.
+      if (error && !(statement.startsWith("CREATE TYPE") && serverErrorOf(error)?.code === DUPLICATE_OBJECT))
+        throw this.session.explain(error);
+    }
   }
 
   /** All in one transaction, so any index that is no constraint's shows that this has been done. */
@@ -132,11 +146,16 @@ class PostgresTarget implements Target {
     await this.session.query(`DROP TABLE IF EXISTS ${this.session.table(stage)}`);
   }
 
-  async hasRows(ref: TableRef): Promise<boolean> {
+  async hasRows(ref: TableRef, owner?: Owner): Promise<boolean> {
     const exists = await firstRow(this.session, `SELECT 1 FROM ${isTable(this.session, ref)}`);
     return (
       exists.length > 0 &&
-      (await firstRow(this.session, `SELECT 1 FROM ${await ownRows(this.session, ref)} LIMIT 1`)).length > 0
+      (
+        await firstRow(
+          this.session,
+          `SELECT 1 FROM ${await ownRows(this.session, ref)} WHERE ${ownedBy(this.session, quote, owner)} LIMIT 1`,
+        )
+      ).length > 0
     );
   }
 
@@ -167,6 +186,24 @@ class PostgresTarget implements Target {
         `INSERT INTO ${session.table(table.ref)} (${list}) OVERRIDING SYSTEM VALUE SELECT ${list} FROM ${session.table(stage)}`,
       );
     }
+  }
+
+  async execute(statement: string): Promise<void> {
+    await this.session.query(statement);
+  }
+
+  runsAlone(statement: string): boolean {
+    return /^\s*(vacuum|call|(create( unique)? index|drop index|reindex \w+) concurrently)\b/i.test(statement);
+  }
+
+  rehearse<Result>({ table, empty, design }: Rehearsal, work: (table: TableRef) => Promise<Result>): Promise<Result> {
+    return rolledBack(this.session, async () => {
+      if (design) await this.runCreate(design);
+      if (design || !empty) return work(table);
+      const stage = { ...table, name: `_driftless_trial_${randomBytes(6).toString("hex")}` };
+      await this.createStage(table, stage);
+      return work(stage);
+    });
   }
 
   close(): void {

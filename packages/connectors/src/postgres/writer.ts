@@ -14,9 +14,9 @@ const PIECE_BYTES = 256 * 1024;
  * Under citext or a collation that ignores case, two of the source's keys can name one row. This raises an error
  * unless the row that was hit has this very key. A source that is citext too cannot hold both.
  */
-function wrongRowGuard({ table, columns, sourceColumns }: Load): string {
+function wrongRowGuard({ table, columns, sourceColumns, owner }: Load): string {
   const same = columns
-    .filter(({ name }) => table.key.includes(name))
+    .filter(({ name }) => table.key.includes(name) || name === owner?.name)
     .filter(
       (it) =>
         it.type.kind === "text" ||

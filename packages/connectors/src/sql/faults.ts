@@ -151,6 +151,18 @@ export function whereInvalid(table: string, detail: string): DriftlessError {
   });
 }
 
+export function queryInvalid(name: string, detail: string): DriftlessError {
+  return new DriftlessError({
+    code: "query-invalid",
+    side: "job",
+    message: words(`The source refuses the query of "${name}": ${detail}.`, `源端拒绝了“${name}”的查询：${detail}。`),
+    hint: words(
+      "Write one SELECT in the source's own SQL, and give each column a name of its own.",
+      "请用源端的 SQL 写一条 SELECT，并为每一列指定不同的名称。",
+    ),
+  });
+}
+
 export function nameUnfit(name: string, limit: Words): DriftlessError {
   return new DriftlessError({
     code: "name-unfit",

@@ -18,6 +18,11 @@ export interface SqlSession {
   close(): void;
 }
 
+/** A comment by which a DBA finds a job's statements. Without a slash the name cannot end it. */
+export function tagOf({ job }: OpenContext): string {
+  return job === undefined ? "" : `/* driftless: ${job.replaceAll("/", "_")} */ `;
+}
+
 export async function firstRow(session: SqlSession, sql: string): Promise<TextRow> {
   return (await session.query(sql)).rows[0] ?? [];
 }
@@ -37,6 +42,12 @@ export async function inTransaction<Result>(
     await session.query("ROLLBACK").catch(() => session.close());
     throw error;
   }
+}
+
+/** Runs `work` in a transaction that is never committed. */
+export async function rolledBack<Result>(session: SqlSession, work: () => Promise<Result>): Promise<Result> {
+  await session.query("BEGIN");
+  return work().finally(() => session.query("ROLLBACK").catch(() => session.close()));
 }
 
 /**

@@ -9,16 +9,20 @@ import {
   pullBatches,
   type RowBatch,
   type RowFeed,
+  rowsOf,
   type Selection,
   type SessionInfo,
   type Source,
+  type SourceLoad,
   type TableRef,
   type TableSchema,
   type Totals,
   tableName,
+  WHOLE_TABLE,
+  type Window,
 } from "@driftless/engine";
 import { DriftlessError, isDriftlessError } from "@driftless/spec";
-import { lacksPrivileges, whereInvalid } from "./faults.ts";
+import { lacksPrivileges, queryInvalid, whereInvalid } from "./faults.ts";
 import { firstRow, type SqlSession } from "./session.ts";
 
 /** One selection's SQL, in one engine's dialect. */
@@ -30,6 +34,10 @@ export interface SelectionSql {
   bound(column: Column): string;
   order(column: Column): string;
   keyIs(operator: ">" | "<=", key: readonly Column[], bound: Bound): string;
+  /** Compares a number or a time with a value in its canonical form. */
+  valueIs(column: Column, operator: ">" | ">=" | "<=", value: string): string;
+  /** Whether a time is no later than the server's clock. */
+  isPast(column: Column): string;
   totals(summed: readonly Column[]): string;
 }
 
@@ -41,11 +49,18 @@ export function usesServerZone({ where, table }: Selection): boolean {
   return where !== undefined || table.view;
 }
 
+/** The line break ends any comment in the query. */
+export function derivedTable(query: string): string {
+  return `(${query}\n) ${QUERY_ALIAS}`;
+}
+
+export const QUERY_ALIAS = "_driftless_query";
 const DENSITY_SAMPLE = 64;
 
 /** The part of a source that is the same in every SQL engine. */
 export abstract class SqlSource implements Source {
   readonly info: SessionInfo;
+  protected abstract readonly connector: string;
   private readonly session: SqlSession;
 
   constructor(session: SqlSession, info: SessionInfo) {
@@ -53,15 +68,58 @@ export abstract class SqlSource implements Source {
     this.info = info;
   }
 
-  abstract listTables(): Promise<ListedTable[]>;
+  abstract listTables(wanted?: (database: string) => boolean): Promise<ListedTable[]>;
+  abstract load(): Promise<SourceLoad>;
   abstract describe(ref: TableRef): Promise<TableSchema | undefined>;
   abstract find(selection: Selection, by: readonly Column[], tuples: readonly (readonly Cell[])[]): Promise<Cell[][]>;
   abstract inSnapshot<Result>(selection: Selection, work: () => Promise<Result>): Promise<Result>;
   /** Also puts the session in the time zone that the SQL expects. */
   protected abstract sqlFor(selection: Selection): Promise<SelectionSql>;
+  protected abstract tableColumns(ref: TableRef): Promise<Column[]>;
+  /** `from` is the query as a derived table. */
+  protected abstract queryColumns(from: string): Promise<Column[]>;
   protected abstract feed(select: string): RowFeed;
   protected abstract estimate(select: string, selection: Selection): Promise<number | null>;
   protected abstract grantSelect(ref: TableRef): string;
+
+  async describeQuery(ref: TableRef, given: string): Promise<TableSchema> {
+    const query = given.replace(/[\s;]+$/, "");
+    const columns = await this.queryColumns(derivedTable(query)).catch((error: unknown) => {
+      if (!isDriftlessError(error) || error.problem.retryable) throw error;
+      throw queryInvalid(ref.name, detailOf(error));
+    });
+    const repeated = columns.find(({ name }, at) => columns.findIndex((other) => other.name === name) < at);
+    if (repeated) throw queryInvalid(ref.name, `two columns are named "${repeated.name}"`);
+    return {
+      ...{ ref, query, columns, connector: this.connector, view: true, transactional: true },
+      ...{ key: [], indexes: [], references: [], referencedBy: [] },
+    };
+  }
+
+  columnsOf({ ref, query }: TableSchema): Promise<Column[]> {
+    return query === undefined ? this.tableColumns(ref) : this.queryColumns(derivedTable(query));
+  }
+
+  async greatest(selection: Selection, column: Column, untilNow: boolean): Promise<string | null> {
+    const sql = await this.sqlFor(selection);
+    const more = [`${sql.order(column)} IS NOT NULL`, untilNow ? sql.isPast(column) : undefined];
+    const select = `SELECT ${sql.value(column)} FROM ${sql.from}${whereClause(selection, sql, WHOLE_TABLE, more)}
+      ORDER BY ${sql.order(column)} DESC LIMIT 1`;
+    let greatest: string | null = null;
+    for await (const batch of pullBatches([column], { bytes: 1024, rows: 1 }, this.feed(select)))
+      greatest = rowsOf(batch)[0]?.[0]?.toString() ?? null;
+    return greatest;
+  }
+
+  async commonest(selection: Selection, column: Column, sampleRows: number): Promise<{ rows: number; most: number }> {
+    const sql = await this.sqlFor(selection);
+    const sample = `SELECT ${sql.order(column)} AS v FROM ${sql.from}${whereClause(selection, sql, WHOLE_TABLE)} LIMIT ${sampleRows}`;
+    const [rows, most] = await firstRow(
+      this.session,
+      `SELECT SUM(n), MAX(n) FROM (SELECT COUNT(*) AS n FROM (${sample}) sampled GROUP BY v) counted`,
+    );
+    return { rows: Number(rows), most: Number(most) };
+  }
 
   async probe(selection: Selection, everyColumn: boolean): Promise<{ rowsEstimated: number | null }> {
     const { table, columns, where } = selection;
@@ -81,7 +139,7 @@ export abstract class SqlSource implements Source {
       if (where) await this.session.query(`SELECT 1 FROM ${sql.from} WHERE ${where}\nLIMIT 0`);
     } catch (error) {
       if (!isDriftlessError(error) || error.problem.code !== "statement-failed") throw error;
-      throw whereInvalid(name, error.message.slice(error.message.indexOf(": ") + 2, -1));
+      throw whereInvalid(name, detailOf(error));
     }
     return { rowsEstimated: await this.estimate(select, selection) };
   }
@@ -89,10 +147,11 @@ export abstract class SqlSource implements Source {
   async nextBound(selection: Selection, after: Bound | null, rows: number): Promise<Bound | null> {
     const sql = await this.sqlFor(selection);
     const key = keyColumns(selection);
-    const dense = after && (await this.denseBound(selection, sql, after, rows));
+    const dense = after && !selection.splitBy && (await this.denseBound(selection, sql, after, rows));
     if (dense) return dense;
+    const known = selection.splitBy && `${sql.order(selection.splitBy)} IS NOT NULL`;
     const reply = await this.session.query(
-      `SELECT ${key.map(sql.bound).join(", ")} FROM ${sql.from}${whereClause(selection, sql, { after, upTo: null })}
+      `SELECT ${key.map(sql.bound).join(", ")} FROM ${sql.from}${whereClause(selection, sql, { after, upTo: null }, [known])}
        ORDER BY ${key.map(sql.order).join(", ")} LIMIT 2 OFFSET ${rows - 1}`,
     );
     return reply.rows.length === 2 ? (reply.rows[0] as string[]) : null;
@@ -136,17 +195,38 @@ export abstract class SqlSource implements Source {
   }
 }
 
-function keyColumns({ table }: Selection): Column[] {
-  return table.key.map((name) => columnNamed(table, name));
+/** The server's own words. */
+function detailOf({ message }: Error): string {
+  return message.slice(message.indexOf(": ") + 2, -1);
 }
 
-function whereClause(selection: Selection, sql: SelectionSql, { after, upTo }: KeyRange): string {
+function keyColumns({ table, splitBy }: Selection): Column[] {
+  return splitBy ? [splitBy] : table.key.map((name) => columnNamed(table, name));
+}
+
+function windowSql({ column, from, inclusive, upTo }: Window, sql: SelectionSql): string {
+  const below = upTo === undefined ? "TRUE" : upTo === null ? "FALSE" : sql.valueIs(column, "<=", upTo);
+  return from === null
+    ? `${below} OR ${sql.order(column)} IS NULL`
+    : `${below} AND ${sql.valueIs(column, inclusive ? ">=" : ">", from)}`;
+}
+
+function whereClause(
+  selection: Selection,
+  sql: SelectionSql,
+  { after, upTo }: KeyRange,
+  more: readonly (string | undefined)[] = [],
+): string {
+  const { where, window, splitBy } = selection;
   const key = keyColumns(selection);
+  const orNull = splitBy && !after ? ` OR ${sql.order(splitBy)} IS NULL` : "";
   // The line break ends any comment in the filter.
   const conditions = [
-    selection.where && `${selection.where}\n`,
+    where && `${where}\n`,
+    window && windowSql(window, sql),
     after && sql.keyIs(">", key, after),
-    upTo && sql.keyIs("<=", key, upTo),
+    upTo && sql.keyIs("<=", key, upTo) + orNull,
+    ...more,
   ];
   const given = conditions.filter(Boolean);
   return given.length === 0 ? "" : ` WHERE (${given.join(") AND (")})`;

@@ -3,10 +3,12 @@ import pRetry from "p-retry";
 import type { Source } from "../contracts/source.ts";
 import type { Target } from "../contracts/target.ts";
 import type { ResolvedJob } from "../host.ts";
-import { openSource, openTarget } from "../sessions.ts";
+import { OWN_SOURCE, openShard, openSource, openTarget } from "../sessions.ts";
 
 /** With the back-off below, about three minutes of trying. */
 export const RETRIES = 11;
+/** A server that cannot be reached at the very start is more often a typing error than a passing fault. */
+export const FIRST_CONTACT_RETRIES = 2;
 
 export interface ChannelHooks {
   /** Called before each wait, and with nothing once the task has got through or given up. */
@@ -20,17 +22,26 @@ export class Channel {
   private readonly resolved: ResolvedJob;
   private readonly signal: AbortSignal;
   private readonly hooks: ChannelHooks;
+  private readonly shard: string;
   private openSource?: Source;
+  private openShard?: string;
   private openTarget?: Target;
 
-  constructor(resolved: ResolvedJob, signal: AbortSignal, hooks: ChannelHooks) {
+  constructor(resolved: ResolvedJob, signal: AbortSignal, hooks: ChannelHooks, shard = OWN_SOURCE) {
+    this.shard = shard;
     this.resolved = resolved;
     this.signal = signal;
     this.hooks = hooks;
   }
 
-  async source(): Promise<Source> {
-    this.openSource ??= await openSource(this.resolved.source, this.resolved.connectors, this.signal);
+  /** Asking for another shard closes the last one's session. */
+  async source(shard = this.shard): Promise<Source> {
+    if (shard !== this.openShard) {
+      this.openSource?.close();
+      this.openSource = undefined;
+    }
+    this.openShard = shard;
+    this.openSource ??= await openShard(openSource, this.resolved, shard, this.signal);
     return this.openSource;
   }
 

@@ -1,8 +1,9 @@
-import { type DirtyRow, DriftlessError, grouped, words } from "@driftless/spec";
+import { type DirtyRow, DriftlessError, grouped, type RuleUses, words } from "@driftless/spec";
 import type { BatchWriter } from "../contracts/target.ts";
 import { findMisfits } from "../fit/fit.ts";
+import { applyRules } from "../fit/value-rules.ts";
 import type { ChunkId } from "../host.ts";
-import type { TablePlan } from "../plan/table-plan.ts";
+import type { CopyPlan } from "../plan/table-plan.ts";
 import { pickRows, type RowBatch, valueBytes } from "../rows/batch.ts";
 import { displayRow } from "../rows/display.ts";
 import { addTotals, totalsOf, zeroTotals } from "../verify/totals.ts";
@@ -11,7 +12,7 @@ import type { RunContext } from "./context.ts";
 import type { Tally } from "./record.ts";
 
 export function rowsLost(
-  { name, field }: Pick<TablePlan, "name" | "field">,
+  { name, field }: Pick<CopyPlan, "name" | "field">,
   sent: number,
   written: number,
 ): DriftlessError {
@@ -46,24 +47,27 @@ export function dirtyRowOf(
   return { table, key, column: column ?? null, reason, message, zh, values };
 }
 
+export type LoadContext = Pick<RunContext, "job" | "throttle" | "meter" | "dirtyLimit" | "dirtyStore">;
+
 /** One attempt at a chunk: each row that it is given ends up written or kept as dirty, and tallied. */
 export class ChunkLoad {
   readonly tally: Tally;
-  private readonly run: RunContext;
-  private readonly plan: TablePlan;
+  private readonly run: LoadContext;
+  private readonly plan: CopyPlan;
   private readonly id: ChunkId;
   private readonly write: BatchWriter;
   private readonly summed: readonly number[];
+  private readonly ruleUses: RuleUses = {};
   private unsaved: DirtyRow[] = [];
 
-  constructor(run: RunContext, plan: TablePlan, id: ChunkId, write: BatchWriter) {
+  constructor(run: LoadContext, plan: CopyPlan, id: ChunkId, write: BatchWriter) {
     this.run = run;
     this.plan = plan;
     this.id = id;
     this.write = write;
     this.summed = run.job.verify === "none" ? [] : plan.summed;
     const zero = zeroTotals(this.summed.length);
-    this.tally = { read: zero, dirty: zero, replaced: zero, bytes: 0 };
+    this.tally = { read: zero, dirty: zero, replaced: zero, bytes: 0, ruleUses: this.ruleUses };
   }
 
   async add(batch: RowBatch): Promise<void> {
@@ -73,6 +77,7 @@ export class ChunkLoad {
     tally.read = addTotals(tally.read, totalsOf(batch, this.summed));
     tally.bytes += bytes;
     run.meter.count(id.table, id.chunk, { rowsRead: batch.rows, bytesRead: bytes });
+    applyRules(batch, this.plan.fits, this.ruleUses);
     try {
       await this.writeClean(this.withoutMisfits(batch));
     } finally {

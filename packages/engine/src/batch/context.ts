@@ -1,14 +1,12 @@
-import type { Job, LogLevel, RunPhase, Words, WriteMode } from "@driftless/spec";
+import type { Job, LogLevel, Milestone, Problem, RunPhase, Words, WriteMode } from "@driftless/spec";
 import type { Claim, Ledger } from "../contracts/ledger.ts";
 import type { KeyRange } from "../contracts/source.ts";
 import type { Target } from "../contracts/target.ts";
 import type { DirtyStore } from "../host.ts";
-import type { TablePlan } from "../plan/table-plan.ts";
-import type { Cell } from "../rows/cells.ts";
-import type { Column } from "../rows/schema.ts";
+import type { CopyPlan, TablePlan } from "../plan/table-plan.ts";
 import type { DirtyLimit } from "./dirty-limit.ts";
 import type { Meter } from "./meter.ts";
-import type { RunRecord, TableEntry, Tally } from "./record.ts";
+import type { TableEntry, Tally } from "./record.ts";
 import type { Throttle } from "./throttle.ts";
 
 export interface Chunk {
@@ -18,20 +16,24 @@ export interface Chunk {
   tally?: Tally;
 }
 
-export interface TableWork {
-  plan: TablePlan;
+export interface TableWork<Plan extends CopyPlan = CopyPlan> {
+  plan: Plan;
   entry: TableEntry;
   /** Those cut so far, in key order. */
   chunks: Chunk[];
   /** Tables that must be copied first. Left out: those that the target's foreign keys point at. */
   parents?: TableWork[];
-  /** More columns of the target, which get the same cells in every row. */
-  constants?: { columns: readonly Column[]; cells: readonly Cell[] };
+  /** The rows of the next chunk, once an earlier one has shown how large and how slow they are. */
+  chunkRows?: number;
 }
+
+export type PlannedWork = TableWork<TablePlan>;
 
 export interface Reporter {
   phase(phase: RunPhase): void;
   log(level: LogLevel, message: Words, table?: string): void;
+  problem(level: LogLevel, problem: Problem): void;
+  milestone(milestone: Milestone): void;
 }
 
 /** What the tasks of one run share. Tasks know nothing else of each other. */
@@ -39,7 +41,7 @@ export interface RunContext {
   job: Job;
   write: WriteMode;
   claim: Claim;
-  record: RunRecord;
+  runId: string;
   keepsLedger: boolean;
   ledgerOf(target: Target): Ledger;
   throttle: Throttle;

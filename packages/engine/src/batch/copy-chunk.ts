@@ -1,34 +1,43 @@
 import { DriftlessError, words } from "@driftless/spec";
 import type { Source } from "../contracts/source.ts";
 import type { BatchWriter, Load, Target } from "../contracts/target.ts";
-import { summedColumns, type TablePlan } from "../plan/table-plan.ts";
-import { appendColumns } from "../rows/cells.ts";
+import { writtenColumns } from "../plan/map-columns.ts";
+import { type CopyPlan, summedColumns } from "../plan/table-plan.ts";
+import { appendConstants } from "../rows/cells.ts";
+import type { TableRef } from "../rows/schema.ts";
 import { equalTotals, type Totals } from "../verify/totals.ts";
 import type { Channel } from "./channel.ts";
 import { ChunkLoad } from "./chunk-load.ts";
 import type { Chunk, RunContext, TableWork } from "./context.ts";
+import { refuseChangedColumns } from "./follow-drift.ts";
 import { decodeTally, type Tally } from "./record.ts";
 
-function loadOf(run: RunContext, { plan, entry, constants }: TableWork): Load {
+/** Takes batches of the columns that are read, and adds the constants. */
+export async function writerFor(
+  target: Target,
+  plan: CopyPlan,
+  { into, upsert, summed }: Pick<Load, "upsert" | "summed"> & { into: TableRef },
+): Promise<BatchWriter> {
+  const { selection, constants, owner } = plan;
+  const write = await target.writer({
+    ...{ table: { ...plan.target, ref: into }, columns: writtenColumns(plan), sourceColumns: selection.columns },
+    ...{ upsert, summed, owner: upsert ? owner?.column : undefined },
+  });
+  return (batch) => write(appendConstants(batch, constants));
+}
+
+function chunkWriter(run: RunContext, target: Target, { plan, entry }: TableWork): Promise<BatchWriter> {
   const hadRows = entry.before !== undefined && entry.before[0] !== "0";
-  return {
-    table: { ...plan.target, ref: entry.stage ?? entry.target },
-    columns: [...plan.fits.map((fit) => fit.target), ...(constants?.columns ?? [])],
-    sourceColumns: plan.selection.columns,
+  return writerFor(target, plan, {
+    into: entry.stage ?? entry.target,
     upsert: run.write === "upsert",
     // In a table that began empty nothing should be replaced, so the totals must not allow for it.
     summed: hadRows ? summedColumns(plan, "target") : undefined,
-  };
-}
-
-async function writerFor(run: RunContext, target: Target, table: TableWork): Promise<BatchWriter> {
-  const write = await target.writer(loadOf(run, table));
-  const { columns = [], cells = [] } = table.constants ?? {};
-  return (batch) => write(appendColumns(batch, columns, () => cells));
+  });
 }
 
 /** The source's own totals, in the snapshot that was read. A later difference is then a change, and no fault of the read. */
-async function confirmRead(source: Source, plan: TablePlan, chunk: Chunk, read: Totals): Promise<void> {
+async function confirmRead(source: Source, plan: CopyPlan, chunk: Chunk, read: Totals): Promise<void> {
   const counted = await source.totals(plan.selection, chunk.range, summedColumns(plan, "source"));
   if (equalTotals(counted, read)) return;
   throw new DriftlessError({
@@ -48,7 +57,7 @@ async function confirmRead(source: Source, plan: TablePlan, chunk: Chunk, read: 
   });
 }
 
-function commitUnknown({ name }: TablePlan): DriftlessError {
+function commitUnknown({ name }: CopyPlan): DriftlessError {
   return new DriftlessError({
     code: "commit-unknown",
     side: "target",
@@ -66,10 +75,10 @@ function commitUnknown({ name }: TablePlan): DriftlessError {
  */
 export async function copyChunk(run: RunContext, channel: Channel, table: TableWork, chunk: Chunk): Promise<Tally> {
   const { plan, entry } = table;
-  const { runId } = run.record;
+  const { runId } = run;
   const id = { runId, table: plan.name, chunk: chunk.number };
   const key = { runId, table: entry.number, chunk: chunk.number };
-  const [source, target] = [await channel.source(), await channel.target()];
+  const [source, target] = [await channel.source(plan.shard), await channel.target()];
   const ledger = run.ledgerOf(target);
   let committing = false;
   run.meter.begin(plan.name, chunk.number);
@@ -78,13 +87,15 @@ export async function copyChunk(run: RunContext, channel: Channel, table: TableW
       const done = await ledger.holdChunk(run.claim, key);
       if (done !== null) return decodeTally(done);
       await run.dirtyStore.clear(id);
-      const load = new ChunkLoad(run, plan, id, await writerFor(run, target, table));
+      const load = new ChunkLoad(run, plan, id, await chunkWriter(run, target, table));
       await source.inSnapshot(plan.selection, async () => {
         const limits = { ...run.throttle.batchLimits, transient: true };
         for await (const batch of source.read(plan.selection, chunk.range, limits)) await load.add(batch);
         if (run.job.verify !== "none" && plan.selection.table.transactional)
           await confirmRead(source, plan, chunk, load.tally.read);
       });
+      // A stream finds schema changes in the log.
+      if (run.job.kind === "batch") await refuseChangedColumns(source, plan);
       await ledger.finishChunk(run.claim, key, JSON.stringify(load.tally));
       committing = true;
       return load.tally;

@@ -5,7 +5,8 @@ import { sameTable } from "../rows/schema.ts";
 import type { Channel } from "./channel.ts";
 import type { Chunk, RunContext, TableWork } from "./context.ts";
 import { copyChunk } from "./copy-chunk.ts";
-import { cutChunk } from "./split.ts";
+import { sourceCare } from "./source-care.ts";
+import { adaptChunkRows, cutChunk } from "./split.ts";
 
 const PROGRESS_INTERVAL_MS = 500;
 
@@ -24,7 +25,7 @@ function fullyCut({ chunks }: TableWork): boolean {
 /** The tables whose earlier chunks must have committed before this table's next one, for its foreign keys' sake. */
 function parentsOf(table: TableWork, tables: readonly TableWork[]): TableWork[] {
   if (table.parents || table.entry.stage) return table.parents ?? [];
-  return tables.filter((other) => table.plan.target.references.some((ref) => sameTable(ref, other.entry.target)));
+  return table.plan.target.references.flatMap((ref) => tables.filter((other) => sameTable(ref, other.entry.target)));
 }
 
 export async function copyWithProgress(
@@ -53,11 +54,15 @@ async function copyTables(
 ): Promise<void> {
   const underWay = new Map<Chunk, TableWork>();
   const commits = new EventEmitter();
+  const untilCalm = sourceCare(run, planner, stop.signal);
 
   async function* unfinishedChunks(): AsyncGenerator<[TableWork, Chunk]> {
     for (const table of tables) {
       const parents = parentsOf(table, tables);
       for (let number = 0; number < table.chunks.length || !fullyCut(table); number++) {
+        const { shard } = table.plan;
+        if (!table.chunks[number]?.tally)
+          await untilCalm(shard, () => [...underWay.values()].filter(({ plan }) => plan.shard === shard).length);
         if (number === table.chunks.length) {
           table.chunks.push(await planner.run(() => cutChunk(run, planner, table)));
           run.meter.planned(table.plan.name, fullyCut(table));
@@ -77,7 +82,10 @@ async function copyTables(
     for (let next = await queue.next(); !next.done; next = await queue.next()) {
       const [table, chunk] = next.value;
       const { name } = table.plan;
+      const started = performance.now();
       chunk.tally = await channel.run(() => copyChunk(run, channel, table, chunk));
+      const seconds = (performance.now() - started) / 1000;
+      table.chunkRows = adaptChunkRows(run.job, table.chunkRows ?? table.plan.chunkRows, chunk.tally, seconds);
       run.meter.done(name, chunk.number, chunk.tally);
       underWay.delete(chunk);
       commits.emit("commit");
@@ -106,7 +114,7 @@ export async function countSource(channel: Channel, tables: readonly Pick<TableW
   let rows = 0;
   for (const { plan } of tables) {
     rows += Number(
-      (await channel.run(async () => (await channel.source()).totals(plan.selection, WHOLE_TABLE, [])))[0],
+      (await channel.run(async () => (await channel.source(plan.shard)).totals(plan.selection, WHOLE_TABLE, [])))[0],
     );
   }
   channel.close();

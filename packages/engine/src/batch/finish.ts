@@ -1,141 +1,122 @@
-import { DriftlessError, type TableTotals, type Verification, words } from "@driftless/spec";
-import { type Source, WHOLE_TABLE } from "../contracts/source.ts";
-import type { Target } from "../contracts/target.ts";
-import { summedColumns, type TablePlan } from "../plan/table-plan.ts";
-import { sameTable } from "../rows/schema.ts";
-import { judgeTotals } from "../verify/judge-totals.ts";
-import { addTotals, equalTotals, subtractTotals, type Totals, zeroTotals } from "../verify/totals.ts";
-import type { RunContext, TableWork } from "./context.ts";
-import type { Outcome, RunRecord } from "./record.ts";
-
-function chunksCoverSource(source: Source, { plan, chunks }: TableWork): Promise<boolean> {
-  // Without a snapshot the counts below could differ by a change alone. Bounds that join up are then all that can be shown.
-  if (!plan.selection.table.transactional) {
-    const starts = JSON.stringify([...chunks.map(({ range }) => range.after), null]);
-    return Promise.resolve(starts === JSON.stringify([null, ...chunks.map(({ range }) => range.upTo)]));
-  }
-  return source.inSnapshot(plan.selection, async () => {
-    let covered = zeroTotals(0);
-    for (const { range } of chunks) covered = addTotals(covered, await source.totals(plan.selection, range, []));
-    return equalTotals(covered, await source.totals(plan.selection, WHOLE_TABLE, []));
-  });
-}
-
-export async function checkTotals(source: Source, target: Target, table: TableWork): Promise<TableTotals> {
-  const { entry, chunks } = table;
-  // A chunk that was copied under `verify: none` has its count alone.
-  const hasSums = chunks.every(({ tally }) => tally?.read.length !== 1);
-  const plan = hasSums ? table.plan : { ...table.plan, summed: [] };
-  const zero = zeroTotals(plan.summed.length);
-  const sum = (part: "read" | "dirty" | "replaced"): Totals =>
-    chunks.reduce((total, { tally }) => addTotals(total, tally?.[part] ?? zero), zero);
-  const [atSource, atTarget] = await Promise.all([
-    source.totals(plan.selection, WHOLE_TABLE, summedColumns(plan, "source")),
-    target.totals(entry.stage ?? entry.target, summedColumns(plan, "target")),
-  ]);
-  return judgeTotals({
-    table: plan.name,
-    summedColumns: summedColumns(plan, "source").map(({ name }) => name),
-    source: atSource,
-    target: atTarget,
-    read: sum("read"),
-    dirty: sum("dirty"),
-    alreadyThere: subtractTotals(addTotals(zero, entry.before ?? zero), sum("replaced")),
-    chunksCoverSource: () => chunksCoverSource(source, table),
-  });
-}
-
-function totalsMismatch(
-  table: string,
-  explanation: TableTotals["explanation"],
-  facts: { found?: string; needed?: string },
-): DriftlessError {
-  return new DriftlessError({
-    code: "totals-mismatch",
-    side: "target",
-    ...facts,
-    message: words(
-      `The totals of "${table}" do not match. ${explanation.en}`,
-      `“${table}”的合计不一致。${explanation.zh}`,
-    ),
-    hint: words(
-      "Do not trust the table. Remove the cause, then copy it again with overwrite. Where others write to it by design, set verify: none.",
-      "请勿信任该表的数据。排除原因后用 overwrite 重新复制；如果该表本来就有其他写入方，请设置 verify: none。",
-    ),
-  });
-}
-
-export function refuseMismatch(verification: Verification): void {
-  const failed = verification.tables.find(({ verdict }) => verdict === "mismatch");
-  if (!failed) return;
-  const line = (value: (measure: TableTotals["measures"][number]) => string | undefined): string =>
-    failed.measures
-      .map((measure) => `${measure.column === null ? "COUNT(*)" : `SUM(${measure.column})`} = ${value(measure)}`)
-      .join(", ");
-  throw totalsMismatch(failed.table, failed.explanation, {
-    found: line(({ target }) => target),
-    needed: line(({ source, dirty, alreadyThere }) => subtractTotals(addTotals([source], [alreadyThere]), [dirty])[0]),
-  });
-}
+import { DEFAULTS, grouped, words } from "@driftless/spec";
+import { writtenColumns } from "../plan/map-columns.ts";
+import { byTarget, summedColumns, type TablePlan } from "../plan/table-plan.ts";
+import { sameTable, type TableRef, tableName } from "../rows/schema.ts";
+import { equalTotals } from "../verify/totals.ts";
+import { totalsMismatch } from "./check-totals.ts";
+import type { PlannedWork } from "./context.ts";
+import { withPositions } from "./memory.ts";
+import { approvalOf, type OpenRun, saveRecord, stopForApproval } from "./open-run.ts";
+import { decodeRecord, type Outcome } from "./record.ts";
 
 const CHANGED_ON_PUBLISH = words(
   "A trigger or a rule changed the rows as they were published. The old rows are kept.",
   "发布时触发器或规则改动了数据，旧数据已保留。",
 );
 
-/** Publishes every overwritten table and stores the outcome, in one transaction. */
-export async function commitOutcome(
-  run: RunContext,
-  target: Target,
-  tables: readonly TableWork[],
-  outcome: Outcome,
-): Promise<void> {
-  const staged = tables.flatMap(({ plan, entry: { stage } }) =>
-    stage ? [{ plan, table: plan.target, stage, columns: plan.fits.map((fit) => fit.target) }] : [],
+function stagesOf(tables: readonly PlannedWork[]): { plan: TablePlan; stage: TableRef }[] {
+  return byTarget(tables, ({ entry }) => entry.target).flatMap(
+    ([
+      {
+        plan,
+        entry: { stage },
+      },
+    ]) => (stage ? { plan, stage } : []),
   );
-  await target.atomically(async () => {
-    await target.replace(staged);
-    for (const { plan, table, stage } of staged) {
-      const summed = run.job.verify === "none" ? [] : summedColumns(plan, "target");
-      const [loaded, published] = [await target.totals(stage, summed), await target.totals(table.ref, summed)];
-      if (!equalTotals(loaded, published))
-        throw totalsMismatch(plan.name, CHANGED_ON_PUBLISH, { found: published.join(", "), needed: loaded.join(", ") });
-    }
-    await run.ledgerOf(target).save(run.claim, JSON.stringify({ ...run.record, outcome } satisfies RunRecord));
+}
+
+/** An approval stands for the rows that were shown, so the next copy is held against those. */
+export async function refuseShrinking(run: OpenRun, tables: readonly PlannedWork[]): Promise<void> {
+  const { maxShrink = DEFAULTS.maxShrink } = run.job;
+  const count = async (ref: TableRef): Promise<number> => Number((await run.target.totals(ref, []))[0]);
+  const shrinking: { what: string; name: string; had: number; rows: number }[] = [];
+  for (const { plan, stage } of maxShrink < 1 ? stagesOf(tables) : []) {
+    const name = tableName(plan.target.ref);
+    const [what, had] = [`shrink ${name}`, await count(plan.target.ref)];
+    const expected = Math.min(had, approvalOf(run, what)?.rows ?? had);
+    const rows = expected > 0 ? await count(stage) : 0;
+    if (expected > 0 && (expected - rows) / expected > maxShrink) shrinking.push({ what, name, had, rows });
+  }
+  const [first] = shrinking;
+  if (!first) return;
+  const [had, rows] = [grouped(first.had), grouped(first.rows)];
+  await stopForApproval(run, shrinking, {
+    side: "source",
+    field: "maxShrink",
+    found: shrinking
+      .map((it) => `${it.name}: ${grouped(it.had)} → ${grouped(it.rows)}`)
+      .join("\n")
+      .slice(0, 4000),
+    message: words(
+      `The overwrite would replace the ${had} rows of "${first.name}" with ${rows}. The old rows are kept.`,
+      `覆盖会把“${first.name}”的 ${had} 行替换为 ${rows} 行。旧数据已保留。`,
+    ),
+    hint: words(
+      "Check the source. If it is right, approve, and the job copies it again and publishes.",
+      "请检查源端。确认无误后批准，任务会重新复制并发布。",
+    ),
   });
 }
 
-async function dropStages(run: RunContext, target: Target): Promise<void> {
-  for (const { stage } of run.record.tables) if (stage) await target.dropStage(stage);
+/** Publishes every overwritten table and stores the outcome, in one transaction. */
+export async function commitOutcome(run: OpenRun, tables: readonly PlannedWork[], outcome: Outcome): Promise<void> {
+  const { target } = run;
+  const staged = stagesOf(tables);
+  await target.atomically(async () => {
+    await target.replace(
+      staged.map(({ plan, stage }) => ({ table: plan.target, stage, columns: writtenColumns(plan) })),
+    );
+    for (const { plan, stage } of staged) {
+      const summed = run.job.verify === "none" ? [] : summedColumns(plan, "target");
+      const [loaded, published] = [await target.totals(stage, summed), await target.totals(plan.target.ref, summed)];
+      if (!equalTotals(loaded, published))
+        throw totalsMismatch(plan.name, CHANGED_ON_PUBLISH, { found: published.join(", "), needed: loaded.join(", ") });
+    }
+    await saveRecord({ ...run, record: { ...run.record, outcome } });
+  });
+  run.record.outcome = outcome;
 }
 
-export async function tidyUp(
-  run: RunContext,
-  target: Target,
-  plans: readonly TablePlan[],
-  outcome: Outcome,
-): Promise<void> {
-  for (const plan of plans) {
-    if (!run.record.tables.some((entry) => entry.created && sameTable(entry.target, plan.target.ref))) continue;
+async function dropStages({ record, target }: OpenRun): Promise<void> {
+  for (const [{ stage }] of byTarget(record.tables, (entry) => entry.target)) if (stage) await target.dropStage(stage);
+}
+
+export async function tidyUp(run: OpenRun, plans: readonly TablePlan[]): Promise<void> {
+  const { record, target, report } = run;
+  for (const [plan] of byTarget(plans, (it) => it.target.ref)) {
+    if (!record.tables.some((entry) => entry.created && sameTable(entry.target, plan.target.ref))) continue;
     const leftOut = await target.buildIndexes(plan.design ?? (await target.design(plan.wanted)));
-    for (const reason of leftOut) run.report.log("warn", reason, plan.name);
+    for (const reason of leftOut) report.log("warn", reason, plan.name);
   }
-  await dropStages(run, target);
-  const ledger = run.ledgerOf(target);
+  await dropStages(run);
+}
+
+/** Only here do positions advance. */
+export async function closeRun(run: OpenRun, plans: readonly TablePlan[]): Promise<void> {
+  const { record, target, ledger } = run;
+  const increments = new Map(record.tables.map(({ name, increment }) => [name, increment]));
+  const reached = plans.flatMap(({ name, positionKey: key }) => {
+    const increment = increments.get(name);
+    return increment ? { key, column: increment.column, value: increment.to } : [];
+  });
+  const memory = { ...record.memory, positions: withPositions(record.memory, reached), pending: [], approved: [] };
   // Together, or an unfinished append without its chunks could be copied again.
   await target.atomically(async () => {
-    await ledger.forgetChunks(run.record.runId);
-    await ledger.save(
-      run.claim,
-      JSON.stringify({ ...run.record, tables: [], outcome, finished: true } satisfies RunRecord),
-    );
+    await ledger.forgetChunks(record.runId);
+    await saveRecord({ ...run, record: { ...record, tables: [], memory, finished: true } });
   });
 }
 
 /** Makes the next attempt start over. It is saved first, so that a crash cannot leave half of a plan in force. */
-export async function discardProgress(run: RunContext, target: Target): Promise<void> {
-  const tables = run.record.tables.map((entry) => ({ ...entry, ready: false }));
-  await run.ledgerOf(target).save(run.claim, JSON.stringify({ ...run.record, tables } satisfies RunRecord));
-  await run.ledgerOf(target).forgetChunks(run.record.runId);
-  await dropStages(run, target);
+export async function discardProgress(run: OpenRun): Promise<void> {
+  // As stored: a commit whose reply was lost may have published the rows.
+  const record = decodeRecord(await run.ledger.peek(run.job.name)) ?? run.record;
+  if (!record.outcome) {
+    await saveRecord({
+      ...run,
+      record: { ...record, tables: record.tables.map((entry) => ({ ...entry, ready: false })) },
+    });
+    await run.ledger.forgetChunks(record.runId);
+  }
+  await dropStages({ ...run, record });
 }

@@ -1,5 +1,6 @@
-import type { Counters, Progress, TableProgress } from "@driftless/spec";
-import type { TablePlan } from "../plan/table-plan.ts";
+import type { Counters, Increment, Progress, RuleUses, TableProgress, Words } from "@driftless/spec";
+import { addUses } from "../fit/value-rules.ts";
+import type { CopyPlan } from "../plan/table-plan.ts";
 import { tableName } from "../rows/schema.ts";
 import type { TableWork } from "./context.ts";
 import type { Tally } from "./record.ts";
@@ -14,7 +15,9 @@ export function sumCounters(all: Iterable<Counters>): Counters {
 }
 
 interface TableMeter {
-  plan: TablePlan;
+  plan: CopyPlan;
+  increment?: Increment;
+  ruleUses?: RuleUses;
   done: Counters;
   /** The chunks that are under way, or that failed. */
   open: Map<number, Counters>;
@@ -25,13 +28,14 @@ interface TableMeter {
 
 /** The run's counters. Tasks report to it, and a chunk that is tried again replaces its earlier count. */
 export class Meter {
+  slowedBy?: Words;
   private readonly tables = new Map<string, TableMeter>();
   private readonly moved = { rows: 0, bytes: 0 };
   private readonly samples = [{ at: performance.now(), ...this.moved }];
   private dirty = 0;
 
   /** `earlier` has the chunks of earlier attempts. */
-  constructor(plans: readonly TablePlan[], earlier: readonly TableWork[] = []) {
+  constructor(plans: readonly CopyPlan[], earlier: readonly TableWork[] = []) {
     for (const plan of plans) {
       this.tables.set(plan.name, {
         plan,
@@ -42,7 +46,12 @@ export class Meter {
         fullyPlanned: false,
       });
     }
-    for (const { plan, chunks } of earlier) {
+    for (const {
+      plan,
+      chunks,
+      entry: { increment },
+    } of earlier) {
+      this.of(plan.name).increment = increment && { column: increment.column, from: increment.from, to: increment.to };
       for (const { number, range, tally } of chunks) {
         this.planned(plan.name, range.upTo === null);
         if (tally) this.done(plan.name, number, tally);
@@ -88,24 +97,29 @@ export class Meter {
       meter.done,
       { rowsRead, rowsDirty, rowsWritten: rowsRead - rowsDirty, bytesRead: tally.bytes },
     ]);
+    meter.ruleUses = addUses([meter.ruleUses, tally.ruleUses]);
     meter.chunksDone++;
   }
 
   tableProgress(): TableProgress[] {
-    return [...this.tables.values()].map(({ plan, done, open, chunksDone, chunksPlanned, fullyPlanned }) => {
-      const counters = sumCounters([done, ...open.values()]);
-      const finished = fullyPlanned && chunksDone === chunksPlanned;
-      const estimate = plan.rowsEstimated === null ? null : Math.max(plan.rowsEstimated, counters.rowsRead);
-      return {
-        table: plan.name,
-        target: tableName(plan.target.ref),
-        state: finished ? "done" : chunksPlanned > 0 ? "copying" : "waiting",
-        ...counters,
-        rowsEstimated: finished ? counters.rowsRead : estimate,
-        chunksDone,
-        chunksPlanned,
-      };
-    });
+    return [...this.tables.values()].map(
+      ({ plan, done, open, chunksDone, chunksPlanned, fullyPlanned, increment, ruleUses }) => {
+        const counters = sumCounters([done, ...open.values()]);
+        const finished = fullyPlanned && chunksDone === chunksPlanned;
+        const estimate = plan.rowsEstimated === null ? null : Math.max(plan.rowsEstimated, counters.rowsRead);
+        return {
+          table: plan.name,
+          target: tableName(plan.target.ref),
+          state: finished ? "done" : chunksPlanned > 0 ? "copying" : "waiting",
+          ...counters,
+          rowsEstimated: finished ? counters.rowsRead : estimate,
+          chunksDone,
+          chunksPlanned,
+          increment,
+          ruleUses,
+        };
+      },
+    );
   }
 
   /** Each call is also a sample for the rates. */
@@ -127,6 +141,7 @@ export class Meter {
       rowsPerSecond: Math.round(rowsPerSecond),
       bytesPerSecond: Math.round((now.bytes - since.bytes) / seconds),
       secondsLeft: rowsLeft > 0 && rowsPerSecond > 0 ? Math.ceil(rowsLeft / rowsPerSecond) : null,
+      slowedBy: this.slowedBy,
       tables,
     };
   }

@@ -1,37 +1,15 @@
-import { createHash, randomUUID } from "node:crypto";
-import { DEFAULTS, DriftlessError, type Job, words } from "@driftless/spec";
-import type { Claim, Ledger } from "../contracts/ledger.ts";
-import type { Target } from "../contracts/target.ts";
-import type { RunHost } from "../host.ts";
-import type { JobPlan } from "../plan/job-plan.ts";
-import { summedColumns, type TablePlan } from "../plan/table-plan.ts";
+import { createHash } from "node:crypto";
+import { DEFAULTS, DriftlessError, words } from "@driftless/spec";
+import type { Ledger } from "../contracts/ledger.ts";
+import type { Source } from "../contracts/source.ts";
+import { isTime } from "../plan/cursor.ts";
+import { byTarget, summedColumns, type TablePlan } from "../plan/table-plan.ts";
 import { sameTable, tableName } from "../rows/schema.ts";
-import type { Chunk, Reporter, TableWork } from "./context.ts";
-import {
-  decodeRange,
-  decodeRecord,
-  decodeTally,
-  fingerprint,
-  LEDGER_FORMAT,
-  type RunRecord,
-  type TableEntry,
-} from "./record.ts";
+import type { Chunk, PlannedWork } from "./context.ts";
+import { type OpenRun, saveRecord } from "./open-run.ts";
+import { decodeRange, decodeTally, fingerprint, type TableEntry } from "./record.ts";
 
-export interface Preparation {
-  job: Job;
-  plan: JobPlan;
-  host: RunHost;
-  target: Target;
-  ledger: Ledger;
-  report: Reporter;
-}
-
-export interface PreparedRun {
-  claim: Claim;
-  record: RunRecord;
-  tables: TableWork[];
-  resumed: boolean;
-}
+type Group = readonly [TablePlan, ...TablePlan[]];
 
 function changedSinceStart({ name, field }: TablePlan): DriftlessError {
   return new DriftlessError({
@@ -65,100 +43,116 @@ export async function storedChunks(ledger: Ledger, runId: string): Promise<Map<n
   return byTable;
 }
 
-/** Whether an interrupted table's chunks still describe what the target holds. */
+/** Whether the chunks of one target's interrupted tables still describe what it holds. */
 async function canGoOn(
-  { job, plan: jobPlan, target }: Preparation,
-  { plan, entry, chunks }: TableWork,
+  { job, target }: OpenRun,
+  group: Group,
+  entries: readonly TableEntry[],
+  chunks: Map<number, Chunk[]>,
 ): Promise<boolean> {
   const write = job.write ?? DEFAULTS.write;
-  const wrote = chunks.some(({ tally }) => tally && tally.read[0] !== tally.dirty[0]);
+  const [first] = entries;
+  const wrote = entries.some(({ number }) =>
+    chunks.get(number)?.some(({ tally }) => tally && tally.read[0] !== tally.dirty[0]),
+  );
   // A table that someone dropped or emptied starts over, whatever its chunks say.
   // The target itself is asked, since the run that we took over may have created the table after our plan.
-  if (!entry.ready || !wrote || (entry.stage && plan.design) || !(await target.hasRows(entry.stage ?? entry.target)))
+  if (
+    !first?.ready ||
+    !wrote ||
+    (first.stage && group[0].design) ||
+    !(await target.hasRows(first.stage ?? first.target))
+  )
     return false;
-  if (entry.fingerprint === fingerprint(plan, jobPlan.sourceDataset, write)) return true;
-  if (write === "append" && !entry.stage) throw changedSinceStart(plan);
-  return false;
+  const prints = new Map(group.map((plan) => [plan.name, fingerprint(plan, write)]));
+  const changed = entries.find((entry) => entry.fingerprint !== prints.get(entry.name));
+  if (changed && write === "append" && !first.stage)
+    throw changedSinceStart(group.find(({ name }) => name === changed.name) ?? group[0]);
+  return !changed;
 }
 
-/** Whether a run that had only tidying left still did all that the job now asks. */
-async function outcomeStands({ job, plan: jobPlan, target }: Preparation, record: RunRecord): Promise<boolean> {
-  for (const plan of jobPlan.tables) {
-    const entry = record.tables.find((candidate) => sameTable(candidate.target, plan.target.ref));
-    if (entry?.fingerprint !== fingerprint(plan, jobPlan.sourceDataset, job.write ?? DEFAULTS.write)) return false;
-    const wrote = record.outcome?.tables.some(({ table, rowsWritten }) => table === entry.name && rowsWritten > 0);
-    if (wrote ? !(await target.hasRows(entry.target)) : plan.design) return false;
-  }
-  return true;
+/** The window is closed before any row is read, so that the position stands for no row that the run could have missed. */
+async function incrementOf({ selection, cursor }: TablePlan, source: Source): Promise<TableEntry["increment"]> {
+  if (!cursor) return undefined;
+  const { column, from, rereads } = cursor;
+  const upTo = await source.greatest(selection, column, false);
+  // One row that is dated in the future would put the position beyond all that follow it.
+  const reached = upTo !== null && rereads && isTime(column) ? await source.greatest(selection, column, true) : upTo;
+  return { column: column.name, from, to: reached ?? from, upTo };
 }
 
-function newEntry({ job, plan: jobPlan }: Preparation, plan: TablePlan, runId: string, number: number): TableEntry {
-  const write = job.write ?? DEFAULTS.write;
-  const { ref } = plan.target;
-  const stageName = `_driftless_stage_${createHash("sha256").update(runId).digest("hex").slice(0, 16)}_${number}`;
-  return {
-    number,
-    name: plan.name,
-    fingerprint: fingerprint(plan, jobPlan.sourceDataset, write),
-    target: ref,
-    stage: write === "overwrite" ? { ...ref, name: stageName } : undefined,
-    created: plan.design !== undefined,
-    ready: false,
-  };
-}
-
-async function makeReady({ job, target, report }: Preparation, { plan, entry }: TableWork): Promise<void> {
+/** Tables that merge share their stage, and what their target held before. */
+async function makeReady(
+  { job, target, report }: OpenRun,
+  tables: readonly [PlannedWork, ...PlannedWork[]],
+): Promise<void> {
+  const [{ plan, entry }] = tables;
+  const name = tableName(entry.target);
   if (plan.design) {
     await target.create(plan.design);
-    const name = tableName(entry.target);
     report.log("info", words(`Created the table "${name}".`, `已创建表“${name}”。`), plan.name);
+  } else if (entry.increment?.from && !(await target.hasRows(entry.target))) {
+    const message = words(
+      `"${name}" is empty, and gets only the rows after the position. Reset that to copy them all.`,
+      `“${name}”是空表，本次只会写入增量位置之后的行；如需全部复制，请重置位置。`,
+    );
+    report.log("warn", message, plan.name);
   }
   if (entry.stage) await target.createStage(entry.target, entry.stage);
   // Taken even where this attempt will not verify, if that is free, since a later attempt may.
-  const loaded = entry.stage ?? entry.target;
-  if (job.verify !== "none" || plan.design || entry.stage)
-    entry.before = await target.totals(loaded, summedColumns(plan, "target"));
-  entry.ready = true;
+  const counts = job.verify !== "none" || plan.design || entry.stage;
+  const before = counts ? await target.totals(entry.stage ?? entry.target, summedColumns(plan, "target")) : undefined;
+  for (const table of tables) Object.assign(table.entry, { before, ready: true });
 }
 
-/**
- * The plan task: claims the job, then resumes its unfinished run or starts one. The record is saved
- * before any table is created, so that a later attempt knows all that this one may have left.
- */
-export async function prepareRun(preparation: Preparation): Promise<PreparedRun> {
-  const { job, plan, host, target, ledger } = preparation;
-  const { claim, record: stored } = await ledger.claim(job.name);
-  const earlier = decodeRecord(stored);
-  const sameRun =
-    earlier && !host.restart && (host.runId === undefined ? !earlier.finished : host.runId === earlier.runId);
-  if (sameRun && earlier.outcome && (earlier.finished || (await outcomeStands(preparation, earlier))))
-    return { claim, record: earlier, tables: [], resumed: true };
+function withWindow({ plan, entry, chunks }: PlannedWork): PlannedWork {
+  const { selection } = plan;
+  const window = selection.window && { ...selection.window, upTo: entry.increment?.upTo };
+  return { plan: { ...plan, selection: { ...selection, window } }, entry, chunks };
+}
 
-  const runId = sameRun ? earlier.runId : (host.runId ?? randomUUID());
-  const unfinished = earlier?.finished === false ? earlier.tables : [];
+/** The plan task. The record is saved before any table is created, so that a later attempt knows all that this one may have left. */
+export async function prepareTables(
+  run: OpenRun,
+  plans: readonly TablePlan[],
+  sourceOf: (shard: string) => Promise<Source>,
+): Promise<PlannedWork[]> {
+  const { job, host, target, ledger, record } = run;
+  const { runId, tables: unfinished } = record;
+  const write = job.write ?? DEFAULTS.write;
   const chunks = await storedChunks(ledger, runId);
-  let nextNumber = sameRun ? Math.max(-1, ...unfinished.map(({ number }) => number)) + 1 : 0;
-  const tables: TableWork[] = [];
-  for (const table of plan.tables) {
-    const entry = unfinished.find((candidate) => sameTable(candidate.target, table.target.ref));
-    const interrupted = sameRun && entry && { plan: table, entry, chunks: chunks.get(entry.number) ?? [] };
-    if (interrupted && (await canGoOn(preparation, interrupted))) tables.push(interrupted);
-    else {
-      const fresh = newEntry(preparation, table, runId, nextNumber++);
-      tables.push({ plan: table, entry: { ...fresh, created: fresh.created || entry?.created === true }, chunks: [] });
+  const stagePrefix = `_driftless_stage_${createHash("sha256").update(runId).digest("hex").slice(0, 16)}`;
+  let nextNumber = Math.max(-1, ...unfinished.map(({ number }) => number)) + 1;
+  const tables: PlannedWork[] = [];
+  for (const group of byTarget(plans, (plan) => plan.target.ref)) {
+    const { ref } = group[0].target;
+    const earlier = unfinished.filter((entry) => sameTable(entry.target, ref));
+    const kept = (await canGoOn(run, group, earlier, chunks)) ? earlier : [];
+    const shared = kept[0] ?? {
+      target: ref,
+      stage: write === "overwrite" ? { ...ref, name: `${stagePrefix}_${nextNumber}` } : undefined,
+      created: group[0].design !== undefined || earlier.some(({ created }) => created),
+      ready: false,
+    };
+    for (const plan of group) {
+      const entry = kept.find(({ name }) => name === plan.name) ?? {
+        ...{ ...shared, number: nextNumber++, name: plan.name, fingerprint: fingerprint(plan, write) },
+        increment: plan.cursor && (await incrementOf(plan, await sourceOf(plan.shard))),
+      };
+      tables.push({ plan, entry, chunks: chunks.get(entry.number) ?? [] });
     }
   }
 
-  for (const entry of unfinished.filter((candidate) => !tables.some((table) => table.entry === candidate))) {
-    await ledger.forgetChunks((earlier as RunRecord).runId, entry.number);
+  const entries = new Set(tables.map(({ entry }) => entry));
+  for (const entry of unfinished.filter((candidate) => !entries.has(candidate))) {
+    await ledger.forgetChunks(runId, entry.number);
     if (entry.stage) await target.dropStage(entry.stage);
-    if (sameRun) await host.dirty.clear({ runId, table: entry.name });
+    await host.dirty.clear({ runId, table: entry.name });
   }
-  if (!sameRun) await host.dirty.clear({ runId });
-
-  const record: RunRecord = { format: LEDGER_FORMAT, runId, tables: tables.map(({ entry }) => entry), finished: false };
-  await ledger.save(claim, JSON.stringify(record));
-  for (const table of tables) if (!table.entry.ready) await makeReady(preparation, table);
-  await ledger.save(claim, JSON.stringify(record));
-  return { claim, record, tables, resumed: tables.some((table) => table.chunks.length > 0) };
+  record.tables = [...entries];
+  await saveRecord(run);
+  for (const group of byTarget(tables, ({ entry }) => entry.target))
+    if (!group[0].entry.ready) await makeReady(run, group);
+  await saveRecord(run);
+  return tables.map(withWindow);
 }

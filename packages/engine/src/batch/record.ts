@@ -1,8 +1,17 @@
 import { createHash } from "node:crypto";
-import { DriftlessError, tableProgressSchema, verificationSchema, type WriteMode, words } from "@driftless/spec";
+import {
+  DriftlessError,
+  incrementSchema,
+  ruleUsesSchema,
+  tableProgressSchema,
+  verificationSchema,
+  type WriteMode,
+  words,
+} from "@driftless/spec";
 import { z } from "zod";
 import type { KeyRange } from "../contracts/source.ts";
 import type { TablePlan } from "../plan/table-plan.ts";
+import { memorySchema } from "./memory.ts";
 
 /** The version of all that a run stores in a target: the record, and its chunks' ranges and tallies. */
 export const LEDGER_FORMAT = 1;
@@ -23,6 +32,8 @@ const entrySchema = z.object({
   /** The tables exist and `before` is taken. No chunk runs earlier. */
   ready: z.boolean(),
   before: totalsSchema.optional(),
+  /** `upTo` is the greatest value that the run reads. */
+  increment: incrementSchema.extend({ upTo: z.string().nullable() }).optional(),
 });
 export type TableEntry = z.infer<typeof entrySchema>;
 
@@ -35,11 +46,20 @@ const recordSchema = z.object({
   tables: z.array(entrySchema),
   /** Set once the rows are in place and checked. Only tidying remains. */
   outcome: outcomeSchema.optional(),
+  /** Digests of the job's own statements that this run has carried out, and of one that it may have. */
+  statements: z.object({ done: z.array(z.string()), begun: z.string().optional() }),
   finished: z.boolean(),
+  memory: memorySchema,
 });
 export type RunRecord = z.infer<typeof recordSchema>;
 
-const tallySchema = z.object({ read: totalsSchema, dirty: totalsSchema, replaced: totalsSchema, bytes: z.int() });
+const tallySchema = z.object({
+  read: totalsSchema,
+  dirty: totalsSchema,
+  replaced: totalsSchema,
+  bytes: z.int(),
+  ruleUses: ruleUsesSchema.optional(),
+});
 /** What a chunk did. It commits with the chunk's rows. */
 export type Tally = z.infer<typeof tallySchema>;
 
@@ -76,12 +96,13 @@ export const decodeTally = (text: string): Tally => decodeStored(tallySchema, te
 export const decodeRange = (text: string): KeyRange => decodeStored(rangeSchema, text);
 
 /** Covers all that gives stored chunks their meaning. Limits and speed may change between attempts. */
-export function fingerprint(plan: TablePlan, sourceDataset: string, write: WriteMode): string {
-  const { table, where } = plan.selection;
-  const key = table.key
+export function fingerprint(plan: TablePlan, write: WriteMode): string {
+  const { table, where, splitBy, window } = plan.selection;
+  const key = (splitBy ? [splitBy.name] : table.key)
     .map((name) => table.columns.find((column) => column.name === name))
     .map((it) => [it?.name, it?.declared, it?.native]);
-  const columns = plan.fits.map(({ source, target }) => [source.name, target.name]);
-  const facts = [sourceDataset, write, table.ref.schema, table.ref.name, where, key, columns, plan.summed];
+  const columns = plan.fits.map(({ source, target, rules }) => [source.name, target.name, rules]);
+  const rows = [plan.dataset, table.ref.schema, table.ref.name, table.query, where, window?.column.name, window?.from];
+  const facts = [rows, write, key, columns, plan.constants.cells.map(String), plan.summed];
   return createHash("sha256").update(JSON.stringify(facts)).digest("hex").slice(0, 32);
 }

@@ -1,14 +1,18 @@
-import { DriftlessError, words } from "@driftless/spec";
+import { DriftlessError, type Job, words } from "@driftless/spec";
+import { CHUNK_BYTES, chunkRowsAllowed } from "../plan/table-plan.ts";
 import type { Channel } from "./channel.ts";
 import type { Chunk, RunContext, TableWork } from "./context.ts";
-import { decodeRange } from "./record.ts";
+import { decodeRange, type Tally } from "./record.ts";
 
 /** Asks the source where the table's next chunk ends, and stores that before anyone copies it. */
-export async function cutChunk(run: RunContext, channel: Channel, { plan, entry, chunks }: TableWork): Promise<Chunk> {
+export async function cutChunk(run: RunContext, channel: Channel, table: TableWork): Promise<Chunk> {
+  const { plan, entry, chunks, chunkRows = plan.chunkRows } = table;
   const after = chunks.at(-1)?.range.upTo ?? null;
-  const { selection, chunkRows, name } = plan;
+  const { selection, shard, name } = plan;
   const upTo =
-    selection.table.key.length === 0 ? null : await (await channel.source()).nextBound(selection, after, chunkRows);
+    selection.table.key.length === 0 && !selection.splitBy
+      ? null
+      : await (await channel.source(shard)).nextBound(selection, after, chunkRows);
   if (upTo && JSON.stringify(upTo) === JSON.stringify(after)) {
     throw new DriftlessError({
       code: "split-stuck",
@@ -24,7 +28,20 @@ export async function cutChunk(run: RunContext, channel: Channel, { plan, entry,
       ),
     });
   }
-  const key = { runId: run.record.runId, table: entry.number, chunk: chunks.length };
+  const key = { runId: run.runId, table: entry.number, chunk: chunks.length };
   const stored = await run.ledgerOf(await channel.target()).addChunk(run.claim, key, JSON.stringify({ after, upTo }));
   return { number: key.chunk, range: decodeRange(stored) };
+}
+
+/** A chunk holds a snapshot open in the source, and a transaction in the target. */
+const CHUNK_SECONDS = 10;
+/** Fewer rows take their time in round trips, and say nothing of the rows themselves. */
+const FEWEST_TIMED_ROWS = 100;
+
+/** The rows of a table's next chunk, after one that took so long. */
+export function adaptChunkRows(job: Job, current: number, { read, bytes }: Tally, seconds: number): number {
+  const rows = Number(read[0]);
+  if (rows === 0) return current;
+  const byTime = Math.max((rows * CHUNK_SECONDS) / seconds, FEWEST_TIMED_ROWS);
+  return Math.ceil(Math.min(chunkRowsAllowed(job), 4 * current, byTime, (rows * CHUNK_BYTES) / bytes));
 }

@@ -13,6 +13,8 @@ import type { StreamMeter } from "./stream-meter.ts";
 /** What the parts of one attempt at a stream share. */
 export interface StreamContext {
   job: Job;
+  /** The one of the job's sources that this stream follows. */
+  shard: string;
   policy: Policy;
   host: StreamHost;
   log: ChangeLog;
@@ -24,6 +26,8 @@ export interface StreamContext {
   report: RunReporter;
   /** Aborted with the attempt's first failure, which stops all of it. */
   stop: AbortController;
+  /** Runs DDL on a target that other shards' streams share, one stream at a time. Never called within a transaction. */
+  inTurn<Result>(work: () => Promise<Result>): Promise<Result>;
   /** Slot 0 is the main lane's, and 1 the side lane's. */
   channel(slot: number, signal?: AbortSignal): Channel;
 }

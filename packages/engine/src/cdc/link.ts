@@ -1,7 +1,7 @@
 import { DriftlessError, words } from "@driftless/spec";
 import type { TableDefinition } from "../contracts/log.ts";
-import type { ColumnFit } from "../fit/fit.ts";
-import { type ChosenColumn, chooseColumns, findColumn, fitColumns, wantedTable } from "../plan/map-columns.ts";
+import { type ChosenColumn, chooseColumns, findColumn, wantedTable } from "../plan/choose-columns.ts";
+import { fitColumns, type Mapping, writtenColumns } from "../plan/map-columns.ts";
 import { placesOf } from "../rows/cells.ts";
 import { type Column, type TableRef, type TableSchema, tableName } from "../rows/schema.ts";
 import { OWN_COLUMNS, type Policy, streamShape } from "./policy.ts";
@@ -12,7 +12,7 @@ export const FIELD = "tables";
 /** A source's table under a job's rule, and the table that the target should have for it. */
 export interface Shape {
   definition: TableDefinition;
-  chosen: ChosenColumn[];
+  chosen: readonly ChosenColumn[];
   wanted: TableSchema;
 }
 
@@ -21,16 +21,16 @@ export function shapeOf(
   target: TableRef,
   { definition, rule }: { definition: TableDefinition; rule: Rule },
 ): Shape {
-  const chosen = chooseColumns({ ...rule, ref: definition.ref, field: FIELD }, definition);
-  return { definition, chosen, wanted: streamShape(policy, wantedTable(definition, chosen, target)) };
+  const choice = { ...rule, field: FIELD, merges: rule.stamp !== undefined };
+  const chosen = chooseColumns(choice, definition);
+  return { definition, chosen, wanted: streamShape(policy, wantedTable(definition, chosen, target, choice)) };
 }
 
 /** How a source table's rows go into a table that exists. */
-export interface Link {
+export interface Link extends Mapping {
   name: string;
   definition: TableDefinition;
   table: TableSchema;
-  fits: readonly ColumnFit[];
   /** The source's side of `fits`: the columns of the batches that are applied. */
   columns: readonly Column[];
   /** The places in `fits` of the source's key. */
@@ -43,7 +43,8 @@ export interface Link {
 
 export function linkTo(policy: Policy, { definition, chosen }: Shape, table: TableSchema): Link {
   const name = tableName(definition.ref);
-  const fits = fitColumns(chosen, table, FIELD);
+  const mapping = fitColumns(chosen, table, FIELD);
+  const { fits } = mapping;
   const columns = fits.map((fit) => fit.source);
   const key = placesOf(columns, definition.key);
   const keyless = key.length === 0;
@@ -64,7 +65,7 @@ export function linkTo(policy: Policy, { definition, chosen }: Shape, table: Tab
     });
   }
   const own = OWN_COLUMNS[policy.mode].flatMap((column) => findColumn(table, column.name) ?? []);
-  const taken = new Set([...fits.map((fit) => fit.target), ...own]);
+  const taken = new Set([...writtenColumns(mapping), ...own]);
   const carried = table.columns.filter((column) => !taken.has(column) && !column.generated);
-  return { name, definition, table, fits, columns, key: key.includes(-1) ? [] : key, own, carried };
+  return { name, definition, table, ...mapping, columns, key: key.includes(-1) ? [] : key, own, carried };
 }

@@ -1,5 +1,6 @@
 import { type CdcSettings, type ChangeOperation, changeOperationSchema, type Job } from "@driftless/spec";
-import { type Column, type Index, isKeyIndex, type LogicalType, type TableSchema } from "../rows/schema.ts";
+import { loosened } from "../plan/choose-columns.ts";
+import { type Column, isKeyIndex, type LogicalType, type TableSchema } from "../rows/schema.ts";
 
 /** A job's CDC settings with their defaults, and what follows from them. */
 export interface Policy extends Required<Omit<CdcSettings, "operations">> {
@@ -37,7 +38,6 @@ export const OWN_COLUMNS: Record<Policy["mode"], readonly Column[]> = {
 
 /** The table that the target should have, from the one that a plain copy would make. */
 export function streamShape({ mode, operations }: Policy, plain: TableSchema): TableSchema {
-  const loosened = (index: Index): Index => ({ ...index, unique: false, primary: false });
   const columns = [...plain.columns, ...OWN_COLUMNS[mode]];
   if (mode === "history") {
     const indexes = plain.indexes.filter((index) => isKeyIndex(index, plain.key)).slice(0, 1);

@@ -2,38 +2,53 @@ import { type Job, type Problem, problem, toProblem, words } from "@driftless/sp
 import type { ChangeLog, TableDefinition } from "../contracts/log.ts";
 import type { Target } from "../contracts/target.ts";
 import type { Checklist } from "../plan/checklist.ts";
-import type { JobPlan } from "../plan/job-plan.ts";
 import type { TablePlan } from "../plan/table-plan.ts";
 import { sameTable, tableName } from "../rows/schema.ts";
+import { OWN_SOURCE } from "../sessions.ts";
 import { linkTo } from "./link.ts";
 import { type Policy, policyOf } from "./policy.ts";
 import { decodeStreamRecord } from "./state/record.ts";
 import { cascadeUnseen, targetNotEmpty } from "./table-checks.ts";
 
-export async function checkLog(job: Job, log: ChangeLog, checklist: Checklist): Promise<void> {
-  checklist.mark("log", "retention");
-  for (const found of await log.check({ wholeImages: policyOf(job).mode === "history" })) {
-    checklist.add(found.check, found.status, found.problem);
-  }
+export interface StreamCheck {
+  job: Job;
+  shard: string;
+  log: ChangeLog;
+  target: Target;
+  checklist: Checklist;
 }
 
-/** What a stream needs of its tables, beyond what a copy does. */
-export async function checkStreamTables(
-  job: Job,
-  { tables }: JobPlan,
-  log: ChangeLog,
-  target: Target,
-  checklist: Checklist,
+/** Each shard has a stream, and so a record in the target, of its own. */
+export function ledgerName({ name }: Job, shard: string): string {
+  return shard === OWN_SOURCE ? name : `${name}/${shard}`;
+}
+
+/** What a stream needs of one shard's log and tables, beyond what a copy does. */
+export async function checkStream(
+  { job, shard, log, target, checklist }: StreamCheck,
+  plans: readonly TablePlan[],
 ): Promise<void> {
   const policy = policyOf(job);
-  const ours = decodeStreamRecord(await target.ledger.peek(job.name))?.entries.filter(({ shape }) => shape) ?? [];
+  const tables = plans.filter((plan) => plan.shard === shard);
+  const otherDatabases = [...new Set(tables.flatMap(({ selection }) => selection.table.ref.schema ?? []))];
+  checklist.mark("log", "retention");
+  for (const found of await log.check({ wholeImages: policy.mode === "history", otherDatabases })) {
+    const field = shard === OWN_SOURCE ? found.problem.field : `shards.${shard}`;
+    checklist.add(found.check, found.status, { ...found.problem, field });
+  }
+  const ours =
+    decodeStreamRecord(await target.ledger.peek(ledgerName(job, shard)))?.entries.filter(({ shape }) => shape) ?? [];
   for (const plan of tables) {
     const { field, target: table, selection } = plan;
     const fail = (id: "tables" | "keys" | "privileges", found?: Problem): void =>
       checklist.add(id, "failed", found && { field, ...found });
     fail("tables", unstreamable(plan, tables));
     const refuses = policy.start === "snapshot" && policy.existingRows === "refuse";
-    if (refuses && !ours.some((entry) => sameTable(entry.target, table.ref)) && (await target.hasRows(table.ref)))
+    if (
+      refuses &&
+      !ours.some((entry) => sameTable(entry.target, table.ref)) &&
+      (await target.hasRows(table.ref, plan.owner))
+    )
       fail("tables", targetNotEmpty(table.ref));
     if (table.references.length + table.referencedBy.length > 0)
       fail("privileges", await target.editor.checkForeignKeys());
@@ -44,7 +59,7 @@ export async function checkStreamTables(
         policy,
         {
           definition,
-          chosen: plan.fits.map((fit) => ({ source: fit.source, to: fit.target.name })),
+          chosen: plan.chosen,
           wanted: plan.wanted,
         },
         table,

@@ -48,8 +48,7 @@ export async function resumeRecord(
   for (const entry of roster.entries)
     if (entry.fault) roster.markStale(entry, words("It is being tried again.", "正在重试。"));
   if (record.rules !== rulesOf(job)) {
-    for (const left of enrolTables(context, target, await source.listTables()))
-      await discardCopy(context, target, left);
+    for (const left of await enrolTables(context, source, target)) await discardCopy(context, target, left);
   }
   for (const { id, ...request } of host.requests ?? []) {
     if (id <= record.handledRequest) continue;

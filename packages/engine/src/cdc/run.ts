@@ -1,175 +1,42 @@
 import { setMaxListeners } from "node:events";
-import { setTimeout as sleep } from "node:timers/promises";
-import { DriftlessError, type Problem, type RunSummary, type TableProgress, toProblem, words } from "@driftless/spec";
-import { Channel } from "../batch/channel.ts";
+import type { RunSummary } from "@driftless/spec";
 import { sumCounters } from "../batch/meter.ts";
-import { RunReporter } from "../batch/run-reporter.ts";
 import { localThrottle } from "../batch/throttle.ts";
-import type { Claim } from "../contracts/ledger.ts";
-import type { ChangeLog, LogMark } from "../contracts/log.ts";
 import type { ResolvedJob, StreamHost } from "../host.ts";
-import { Checklist } from "../plan/checklist.ts";
-import { planJob } from "../plan/job-plan.ts";
-import { tableName } from "../rows/schema.ts";
-import { openLog } from "../sessions.ts";
-import { Dirt } from "./apply/dirt.ts";
-import type { StreamContext } from "./context.ts";
-import { policyOf } from "./policy.ts";
-import { checkLog, checkStreamTables } from "./preflight.ts";
-import { resumeRecord } from "./resume.ts";
-import { decodeStreamRecord, type Entry } from "./state/record.ts";
-import { Roster } from "./state/roster.ts";
-import { StreamStore } from "./state/store.ts";
-import { Stream } from "./stream.ts";
-import { StreamMeter } from "./stream-meter.ts";
+import { shardsOf } from "../sessions.ts";
+import { ShardHosts, withShardNames } from "./shard-hosts.ts";
+import { type Shared, StreamRun } from "./stream-run.ts";
 
-const BACK_OFF_MS = { first: 250, longest: 5000 };
-/** A server that cannot be reached at the very start is more often a typing error than a passing fault. */
-const FIRST_CONTACT_RETRIES = 2;
-/** A run that is meant to end gives up after about three minutes without progress. */
-const BOUNDED_RETRIES = 40;
-
-/** Runs a CDC job in this process. It never rejects: the summary says how it ended. */
-export async function runStream(resolved: ResolvedJob, host: StreamHost): Promise<RunSummary> {
-  const summary = await new StreamRun(resolved, host).toEnd();
-  host.emit({ event: "finished", ...summary });
-  return summary;
+function oneAtATime(): Shared["inTurn"] {
+  let last: Promise<unknown> = Promise.resolve();
+  return (work) => {
+    const result = last.then(work);
+    last = result.catch(() => {});
+    return result;
+  };
 }
 
-/** After any passing fault it starts over from what the target has stored, which is all the recovery that there is. */
-class StreamRun {
-  private readonly resolved: ResolvedJob;
-  private readonly host: StreamHost;
-  private readonly report: RunReporter;
-  private readonly meter = new StreamMeter();
-  private claim?: Claim;
-  private context?: StreamContext;
-  private goal?: LogMark;
-  private resumed = false;
-  private restart: boolean;
-
-  constructor(resolved: ResolvedJob, host: StreamHost) {
-    this.resolved = resolved;
-    this.host = host;
-    this.report = new RunReporter(host.emit);
-    this.restart = host.restart ?? false;
-  }
-
-  async toEnd(): Promise<RunSummary> {
-    const started = performance.now();
-    const error = await this.keepTrying();
-    const tables = (this.context?.roster.entries ?? []).map((entry) => this.progressOf(entry));
-    return {
-      state: this.host.signal.aborted ? "cancelled" : error ? "failed" : "succeeded",
-      error: this.host.signal.aborted ? undefined : error,
-      ...sumCounters(tables),
-      runId: this.context && (this.host.runId ?? this.context.store.record.streamId),
-      seconds: Math.round(performance.now() - started) / 1000,
-      resumed: this.resumed,
-      tables,
-    };
-  }
-
-  private async keepTrying(): Promise<Problem | undefined> {
-    const { host, report } = this;
-    report.phase("checking");
-    for (let failures = 0; ; failures++) {
-      const position = this.context?.store.checkpoints.main?.position.label;
-      const fault = await this.attempt().then(() => undefined, toProblem);
-      if (position !== this.context?.store.checkpoints.main?.position.label) failures = 0;
-      const retries =
-        !this.claim && !host.continuing ? FIRST_CONTACT_RETRIES : host.untilCaughtUp ? BOUNDED_RETRIES : Infinity;
-      if (!fault?.retryable || host.signal.aborted || failures >= retries) return fault;
-      report.retrying(this, fault);
-      const wait = Math.min(BACK_OFF_MS.first * 2 ** failures, BACK_OFF_MS.longest);
-      await sleep(wait, undefined, { signal: host.signal }).catch(() => {});
-    }
-  }
-
-  private async attempt(): Promise<void> {
-    const { resolved, host, report } = this;
-    const stop = new AbortController();
-    setMaxListeners(0, stop.signal);
-    const cancel = (): void => stop.abort();
-    host.signal.addEventListener("abort", cancel);
-    if (host.signal.aborted) cancel();
-    const channel = (slot: number, signal = stop.signal): Channel =>
-      new Channel(resolved, signal, {
-        onRetry: (which, fault) => report.retrying(which, fault),
-        onTarget: async ({ ledger }) => this.claim && ledger.join(this.claim, slot),
-      });
-    let stream: Stream | undefined;
-    try {
-      const lead = channel(0);
-      const log = await openLog(resolved.source, resolved.connectors, stop.signal);
-      if (!this.claim) await this.checkAndClaim(lead, log);
-      if (host.untilCaughtUp && this.goal?.server !== log.server) this.goal = await log.head();
-      const context = await this.load(lead, { log, stop, channel });
-      report.retrying(this);
-      stream = new Stream(context, lead);
-      stream.monitor.watch().catch((error: unknown) => stop.abort(error));
-      await stream.run(this.goal);
-      lead.close();
-      log.close();
-    } catch (error) {
-      stream?.monitor.report();
-      throw stop.signal.aborted ? stop.signal.reason : error;
-    } finally {
-      host.signal.removeEventListener("abort", cancel);
-      stop.abort();
-    }
-  }
-
-  /** A job that has begun is not held against today's catalogue, which may be ahead of its checkpoint. */
-  private async checkAndClaim(lead: Channel, log: ChangeLog): Promise<void> {
-    const { job } = this.resolved;
-    const target = await lead.target();
-    const checklist = new Checklist();
-    this.resumed = decodeStreamRecord(await target.ledger.peek(job.name))?.started === true;
-    await checkLog(job, log, checklist);
-    if (!this.resumed) {
-      const plan = await planJob(job, await lead.source(), target, checklist);
-      await checkStreamTables(job, plan, log, target, checklist);
-    }
-    const [refusal] = checklist.problems("failed");
-    if (refusal) throw new DriftlessError(refusal);
-    for (const warning of checklist.problems("warning")) this.report.problem("warn", warning);
-    this.claim = (await target.ledger.claim(job.name)).claim;
-  }
-
-  private async load(lead: Channel, parts: Pick<StreamContext, "log" | "stop" | "channel">): Promise<StreamContext> {
-    const { host, report, meter } = this;
-    const { job } = this.resolved;
-    const policy = policyOf(job);
-    const target = await lead.target();
-    const store = await StreamStore.load(target, this.claim as Claim, policy.mode);
-    const roster = new Roster(store, (entry) => this.announce(entry));
-    const dirt = new Dirt(job.dirty, host.dirty, host.runId ?? store.record.streamId, store);
-    const throttle = localThrottle(job.speed, parts.stop.signal);
-    this.context = { ...parts, job, policy, host, store, roster, dirt, throttle, meter, report };
-    await dirt.load();
-    await resumeRecord(this.context, await lead.source(), target, this.restart);
-    this.restart = false;
-    return this.context;
-  }
-
-  private announce({ ref, state, note = words("", ""), fault }: Entry): void {
-    const table = tableName(ref);
-    const what =
-      state === "stale"
-        ? words(`"${table}" will be copied.`, `“${table}”将被复制。`)
-        : words(`"${table}" is no longer followed.`, `已不再同步“${table}”。`);
-    const message = words(`${what.en} ${note.en}`, what.zh + note.zh);
-    this.report.milestone({ kind: "copy", table, message });
-    if (fault) this.report.log("warn", message, table);
-  }
-
-  private progressOf({ ref, target, state }: Entry): TableProgress {
-    const table = tableName(ref);
-    return {
-      ...{ table, target: tableName(target), ...this.meter.total(table) },
-      state: state === "in-step" ? "done" : state === "copying" ? "copying" : "waiting",
-      ...{ rowsEstimated: null, chunksDone: 0, chunksPlanned: 0 },
-    };
-  }
+/** Runs a CDC job in this process, with a stream for each of its sources. It never rejects: the summary says how it ended. */
+export async function runStream(resolved: ResolvedJob, host: StreamHost): Promise<RunSummary> {
+  const shards = shardsOf(resolved.job);
+  // A job with a shard that has stopped must not look as if it flowed.
+  const failed = new AbortController();
+  const signal = AbortSignal.any([host.signal, failed.signal]);
+  setMaxListeners(0, signal);
+  const shared = { throttle: localThrottle(resolved.job.speed, signal), inTurn: oneAtATime() };
+  const hosts = new ShardHosts({ ...host, signal }, shards);
+  const summaries = await Promise.all(
+    shards.map(async (shard) => {
+      const summary = await new StreamRun(resolved, shards.length > 1 ? hosts.of(shard) : host, shard, shared).toEnd();
+      if (summary.state === "failed") failed.abort();
+      return { ...summary, tables: withShardNames(shard, summary.tables) };
+    }),
+  );
+  const tables = summaries.flatMap((it) => it.tables);
+  const worst =
+    summaries.find(({ state }) => state === "failed") ?? summaries.find(({ state }) => state === "cancelled");
+  const seconds = Math.max(...summaries.map((it) => it.seconds));
+  const summary = { ...(worst ?? (summaries[0] as RunSummary)), ...sumCounters(tables), tables, seconds };
+  host.emit({ event: "finished", ...summary });
+  return summary;
 }

@@ -1,7 +1,7 @@
 import { DriftlessError, type Problem, problem, words } from "@driftless/spec";
 import type { Cascade, TableDefinition } from "../contracts/log.ts";
 import type { Target } from "../contracts/target.ts";
-import { tableRefusal } from "../plan/table-checks.ts";
+import { seenFrom, tableRefusal } from "../plan/table-checks.ts";
 import { type TableRef, type TableSchema, tableName } from "../rows/schema.ts";
 import type { StreamContext } from "./context.ts";
 import { FIELD } from "./link.ts";
@@ -14,14 +14,18 @@ export function refuseUnfitTarget(
   entry: Entry,
   present?: TableSchema,
 ): void {
-  const planOf = ({ ref, target: into }: Entry, table?: TableSchema): Parameters<typeof tableRefusal>[0] => ({
+  const planOf = ({ ref, target: into, rule }: Entry, table?: TableSchema): Parameters<typeof tableRefusal>[0] => ({
     name: tableName(ref),
     field: FIELD,
+    merges: rule.stamp !== undefined,
     target: table ?? { ref: into, view: false, transactional: true, referencedBy: [] },
   });
   const plan = planOf(entry, present);
   const others = roster.entries.filter((other) => other !== entry);
-  const sources = log.info.instance === target.info.instance ? [entry, ...others].map(({ ref }) => ref) : [];
+  const { instance, defaultSchema } = log.info;
+  const sources = [entry, ...others].flatMap(({ ref }) =>
+    seenFrom(target.info, { instance, schema: ref.schema ?? defaultSchema, name: ref.name }),
+  );
   const refusal = tableRefusal(plan, [...others.map((other) => planOf(other)), plan], sources, "append");
   if (refusal) throw new DriftlessError(refusal);
 }

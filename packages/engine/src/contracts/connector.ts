@@ -7,6 +7,8 @@ export interface OpenContext {
   options: Readonly<Record<string, string>>;
   /** The side that this session's errors blame. */
   side: Side;
+  /** The job that a source's statements are tagged with. */
+  job?: string;
   /** Aborting cuts the session off at once, and fails what it was doing. */
   signal: AbortSignal;
 }
@@ -25,7 +27,7 @@ export interface Connector {
 export interface SessionInfo extends ServerInfo {
   /** Names the database by whatever address it is reached, and across restarts. A clone may share it. */
   dataset: string;
-  /** Names the database in its running server. No clone shares it. */
+  /** Names all that the session can reach by a schema and a table, in its running server. No clone shares it. */
   instance: string;
   defaultSchema: string;
 }

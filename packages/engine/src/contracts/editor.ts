@@ -11,6 +11,18 @@ export interface Match {
   sourceColumns: readonly Column[];
 }
 
+/** The rows of a merged table that came from one source table. */
+export interface Owner {
+  column: Column;
+  value: string;
+}
+
+/** The rows whose key is in that table too. */
+export interface Listed {
+  table: TableRef;
+  key: readonly Column[];
+}
+
 export interface Found {
   /** The place of the first tuple that it matches. */
   tuple: number;
@@ -41,9 +53,14 @@ export interface Editor {
   remove(match: Match): Promise<void>;
   /** Here NULL matches NULL, and text only the same bytes. It removes one row for each tuple, or `every` one that matches. */
   removeCopies(match: Match, every: boolean): Promise<void>;
-  /** With `listed`, only the rows whose key is in that table too. */
-  removeAll(table: TableRef, listed?: { table: TableRef; key: readonly Column[] }): Promise<void>;
-  /** Sets a flag in every row. */
-  markAll(table: TableRef, flag: Column): Promise<void>;
+  /** A page of them, in the order of the key. */
+  findListed(
+    table: TableRef,
+    listed: Listed,
+    columns: readonly Column[],
+    page: { offset: number; rows: number },
+  ): Promise<Cell[][]>;
+  removeAll(table: TableRef, only?: { listed?: Listed; owner?: Owner }): Promise<void>;
+  setAll(table: TableRef, column: Column, cell: Cell, owner?: Owner): Promise<void>;
   insertAll(table: TableRef, from: TableRef, columns: readonly Column[]): Promise<void>;
 }

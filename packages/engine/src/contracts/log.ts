@@ -111,7 +111,7 @@ export interface ChangeLog extends Session {
   /** As in its marks. */
   server: string;
   /** What stands in the way of reading the log, in settings, privileges and retention. */
-  check(needs: { wholeImages: boolean }): Promise<LogFinding[]>;
+  check(needs: { wholeImages: boolean; otherDatabases?: readonly string[] }): Promise<LogFinding[]>;
   /** Today's definition, after any DDL that the log already holds. Undefined for a missing table. */
   define(ref: TableRef): Promise<TableDefinition | undefined>;
 

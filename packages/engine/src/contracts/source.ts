@@ -6,11 +6,32 @@ import type { Column, TableRef, TableSchema } from "../rows/schema.ts";
 import type { Totals } from "../verify/totals.ts";
 import type { Session } from "./connector.ts";
 
+/** The rows whose column lies between two values, each in its canonical form. */
+export interface Window {
+  column: Column;
+  /** Null: from the first row on, those that hold NULL included. */
+  from: string | null;
+  /** Whether rows that hold `from` itself are in it. */
+  inclusive: boolean;
+  /** Null: no value is in it. Left out: it is open. */
+  upTo?: string | null;
+}
+
+export interface SourceLoad {
+  /** Statements that are running, the asking one aside. */
+  threads: number;
+  /** Null if the source does not replicate, or the account may not ask. Infinite if replication has stopped. */
+  lagSeconds: number | null;
+}
+
 /** The rows and columns of one table that a job copies. */
 export interface Selection {
   table: TableSchema;
   columns: readonly Column[];
   where?: string;
+  window?: Window;
+  /** Ranges are of this column in place of the key. It need not be unique, and its NULLs lie in the first range. */
+  splitBy?: Column;
 }
 
 /** A whole key, in a form that only its source reads. The engine stores bounds and never orders them. */
@@ -28,11 +49,23 @@ export interface ListedTable extends Omit<TableListing, "name"> {
   ref: TableRef;
   /** Another table's rows include its own, so only its exact name selects it. */
   partition?: boolean;
+  /** It lies in another database, so only an entry that names that selects it. */
+  foreign?: boolean;
 }
 
 export interface Source extends Session {
-  listTables(): Promise<ListedTable[]>;
+  /** Where a session can read the server's other databases, also the tables of those that are `wanted`. */
+  listTables(wanted?: (database: string) => boolean): Promise<ListedTable[]>;
   describe(ref: TableRef): Promise<TableSchema | undefined>;
+  /** As a view of the given name. Throws unless it is one statement that reads rows. */
+  describeQuery(ref: TableRef, query: string): Promise<TableSchema>;
+  /** The table's columns as they are now. Asked outside a snapshot. */
+  columnsOf(table: TableSchema): Promise<readonly Column[]>;
+  /** In its canonical form. With `untilNow`, of the times that the source's clock has reached. */
+  greatest(selection: Selection, column: Column, untilNow: boolean): Promise<string | null>;
+  /** How many rows it sampled, and how many of them share the commonest value. */
+  commonest(selection: Selection, column: Column, sampleRows: number): Promise<{ rows: number; most: number }>;
+  load(): Promise<SourceLoad>;
   /** Throws unless the selection can be read. With `everyColumn`, also if the account cannot see some column. */
   probe(selection: Selection, everyColumn: boolean): Promise<{ rowsEstimated: number | null }>;
   /** The key of the `rows`-th row after a bound, or of an earlier one. Null when no row follows the `rows`-th. */

@@ -3,7 +3,7 @@ import type { RowBatch } from "../rows/batch.ts";
 import type { Column, TableRef, TableSchema } from "../rows/schema.ts";
 import type { Totals } from "../verify/totals.ts";
 import type { Session } from "./connector.ts";
-import type { Editor } from "./editor.ts";
+import type { Editor, Owner } from "./editor.ts";
 import type { Ledger } from "./ledger.ts";
 
 /** How a target would create a table. */
@@ -23,6 +23,8 @@ export interface Load {
   sourceColumns: readonly Column[];
   /** Replace the rows that have the same key. */
   upsert: boolean;
+  /** One of `columns`. An upsert rejects a row whose key is there with another value in it. */
+  owner?: Column;
   /** When given, an upsert reports the totals over these columns of the rows that it replaced. */
   summed?: readonly Column[];
 }
@@ -35,6 +37,12 @@ export interface Rejection {
   /** The message in Chinese, unless the words are the server's own. */
   zh?: string;
 }
+
+export const KEY_OF_ANOTHER_SHARD: Rejection = {
+  reason: "key-conflict",
+  message: "A row from another source table already holds this row's key, or one of its unique values",
+  zh: "来自另一张源表的行已占用该行的主键或某个唯一值",
+};
 
 export type WriteResult = { written: number; replaced?: Totals } | { rejected: Rejection };
 
@@ -54,6 +62,12 @@ export interface Access {
   write: WriteMode;
 }
 
+export interface Rehearsal {
+  table: TableRef;
+  empty: boolean;
+  design?: TableDesign;
+}
+
 export interface Target extends Session {
   ledger: Ledger;
   editor: Editor;
@@ -62,6 +76,8 @@ export interface Target extends Session {
   describe(ref: TableRef): Promise<TableSchema | undefined>;
   /** `wanted` is the source's table under the target's names. With `deferUnique`, only the key is unique before `afterLoad`. Writes nothing. */
   design(wanted: TableSchema, options?: { deferUnique?: boolean }): Promise<TableDesign>;
+  /** A type that a person wrote, as `design` takes it with `Column.exact`. Undefined if the target has no such type. */
+  typeNamed(text: string): Promise<Pick<Column, "declared" | "type"> | undefined>;
   /** What the account lacks for this. Writes nothing. */
   checkAccess(access: Access): Promise<Problem | undefined>;
 
@@ -72,7 +88,7 @@ export interface Target extends Session {
   dropStage(stage: TableRef): Promise<void>;
 
   /** False for a missing table too. */
-  hasRows(ref: TableRef): Promise<boolean>;
+  hasRows(ref: TableRef, owner?: Owner): Promise<boolean>;
   totals(ref: TableRef, summed: readonly Column[]): Promise<Totals>;
 
   /** What `work` writes through this session, the ledger included, is durable together or not at all. */
@@ -80,4 +96,10 @@ export interface Target extends Session {
   /** These two are called within `atomically`. Replacements come with parents before their children. */
   writer(load: Load): Promise<BatchWriter>;
   replace(replacements: readonly Replacement[]): Promise<void>;
+
+  /** Runs a statement of the job's own. It is called within `atomically` unless `runsAlone`, and may commit by itself. */
+  execute(statement: string): Promise<void>;
+  runsAlone(statement: string): boolean;
+  /** Gives `work` a table to write to, and keeps nothing: the table itself, an empty one like it, or one of the design. */
+  rehearse<Result>(place: Rehearsal, work: (table: TableRef) => Promise<Result>): Promise<Result>;
 }

@@ -1,4 +1,4 @@
-import { words } from "@driftless/spec";
+import { type ValueRule, words } from "@driftless/spec";
 import type { RowBatch } from "../rows/batch.ts";
 import { type Column, holdsBytes, type LogicalType, type TypeOf, UNDECODABLE } from "../rows/schema.ts";
 import { intoExactNumber, intoFloat } from "./numbers.ts";
@@ -68,10 +68,17 @@ export function ruleFor(source: LogicalType, target: LogicalType): Rule | undefi
   }
 }
 
+export function holdsAll(wider: LogicalType, type: LogicalType): boolean {
+  const rule = ruleFor(type, wider);
+  return rule !== undefined && (!rule.check || !rule.caution);
+}
+
 export interface ColumnFit {
   source: Column;
   target: Column;
   rule: Rule;
+  /** Applied before `rule` is. */
+  rules?: readonly ValueRule[];
 }
 
 export interface RowMisfit extends Misfit {

@@ -26,7 +26,7 @@ const HAS_TIME = misfit(
   "值带有时刻，日期类型会将其丢失",
 );
 
-const noZeroDate: ValueCheck = (data, at) => {
+export const noZeroDate: ValueCheck = (data, at) => {
   const zeros = (place: number): boolean => data[at + place] === ZERO && data[at + place + 1] === ZERO;
   return zeros(5) || zeros(8) || (zeros(0) && zeros(2)) ? ZERO_DATE : undefined;
 };

@@ -9,6 +9,7 @@ const TITLES: Record<Check["id"], Words> = {
   keys: words("Keys and indexes", "主键与索引"),
   resume: words("Resuming after an interruption", "中断后续传"),
   log: words("The source's change log", "源端变更日志"),
+  load: words("The source's load", "源端负载"),
   retention: words("How long the log is kept", "日志保留时长"),
 };
 

@@ -1,18 +1,35 @@
-import { type Check, DEFAULTS, isDriftlessError, type Job, type Problem } from "@driftless/spec";
+import { type Check, DEFAULTS, isDriftlessError, type Job, type Problem, words } from "@driftless/spec";
+import { knownShape, type Memory, positionKey, storedPosition } from "../batch/memory.ts";
 import type { Source } from "../contracts/source.ts";
 import type { Target } from "../contracts/target.ts";
 import { sameTable, tableName } from "../rows/schema.ts";
+import { shardsOf } from "../sessions.ts";
 import type { Checklist } from "./checklist.ts";
-import { selectTables } from "./select-tables.ts";
-import { keyRefusal, keyWarnings, tableRefusal } from "./table-checks.ts";
-import { planTable, type TablePlan } from "./table-plan.ts";
+import { planDestination, shardDifference } from "./destination.ts";
+import { differenceText } from "./drift.ts";
+import { writtenColumns } from "./map-columns.ts";
+import { loadWarning, readWarnings } from "./read-checks.ts";
+import { planReading, type Reading } from "./reading.ts";
+import { type Catalogue, catalogueOf, refuseGaps, selectTables } from "./select-tables.ts";
+import { about, keyRefusal, keyWarnings, repeatRefusal, seenFrom, tableRefusal } from "./table-checks.ts";
+import { byTarget, planTable, type TablePlan } from "./table-plan.ts";
 
 export interface JobPlan {
-  /** Parents before the tables whose foreign keys point at them. */
+  /** Parents before the tables whose foreign keys point at them. Tables that merge lie together. */
   tables: TablePlan[];
-  sourceDataset: string;
   keepsLedger: boolean;
 }
+
+export interface Planning {
+  job: Job;
+  /** A session holds until another shard's is asked for. */
+  source(shard: string): Promise<Source>;
+  target: Target;
+  checklist: Checklist;
+  memory?: Memory;
+}
+
+const FIELD_AT_FAULT: Record<string, string> = { "where-invalid": ".where", "query-invalid": ".query" };
 
 function checkFor({ code }: Problem): Check["id"] {
   if (code.startsWith("column-")) return "columns";
@@ -30,70 +47,140 @@ async function noting<Result>(
   } catch (error) {
     if (!isDriftlessError(error) || error.problem.retryable) throw error;
     const { problem } = error;
-    const place = problem.code === "where-invalid" ? `${field}.where` : field;
+    const place = field && field + (FIELD_AT_FAULT[problem.code] ?? "");
     checklist.add(checkFor(problem), "failed", { ...problem, field: problem.field ?? place });
     return undefined;
   }
 }
 
-function parentsFirst(plans: readonly TablePlan[]): TablePlan[] {
-  const seen = new Set<TablePlan>();
-  const ordered: TablePlan[] = [];
-  const visit = (plan: TablePlan | undefined): void => {
-    if (!plan || seen.has(plan)) return;
-    seen.add(plan);
-    for (const parent of plan.target.references) visit(plans.find((other) => sameTable(other.target.ref, parent)));
-    ordered.push(plan);
+type Group = readonly [TablePlan, ...TablePlan[]];
+
+function parentsFirst(groups: readonly Group[]): Group[] {
+  const seen = new Set<Group>();
+  const ordered: Group[] = [];
+  const visit = (group: Group | undefined): void => {
+    if (!group || seen.has(group)) return;
+    seen.add(group);
+    for (const parent of group[0].target.references)
+      visit(groups.find(([other]) => sameTable(other.target.ref, parent)));
+    ordered.push(group);
   };
-  plans.forEach(visit);
+  groups.forEach(visit);
   return ordered;
 }
 
 function withUniqueNames(plans: readonly TablePlan[]): TablePlan[] {
-  const uses = new Map<string, number>();
-  for (const { name } of plans) uses.set(name, (uses.get(name) ?? 0) + 1);
-  return plans.map((plan) =>
-    uses.get(plan.name) === 1 ? plan : { ...plan, name: `${plan.name} → ${tableName(plan.target.ref)}` },
+  const rename = (all: readonly TablePlan[], suffix: (plan: TablePlan) => string): TablePlan[] => {
+    const uses = new Map<string, number>();
+    for (const { name } of all) uses.set(name, (uses.get(name) ?? 0) + 1);
+    return all.map((plan) => (uses.get(plan.name) === 1 ? plan : { ...plan, name: plan.name + suffix(plan) }));
+  };
+  return rename(
+    rename(plans, ({ target }) => ` → ${tableName(target.ref)}`),
+    ({ field }) => ` (${field})`,
   );
 }
 
-/** Reads both sides and writes nothing. The plan may be run only if the checklist has no failure. */
-export async function planJob(job: Job, source: Source, target: Target, checklist: Checklist): Promise<JobPlan> {
-  const write = job.write ?? DEFAULTS.write;
-  const selected = await noting(checklist, undefined, async () =>
-    selectTables(job, await source.listTables(), source.info.defaultSchema),
+async function planReadings({ job, source: open, target, checklist, memory }: Planning): Promise<Reading[]> {
+  const catalogues: Catalogue[] = [];
+  const readings: Reading[] = [];
+  for (const shard of shardsOf(job)) {
+    const source = await open(shard);
+    const catalogue = await noting(checklist, undefined, () => catalogueOf(job, source, shard));
+    const tables = catalogue && (await noting(checklist, undefined, async () => selectTables(job, catalogue)));
+    if (catalogue && tables) catalogues.push(catalogue);
+    for (const selected of tables ?? []) {
+      await noting(checklist, selected.field, async () => {
+        const ref = target.locate(selected.ref, selected.to);
+        const stored = storedPosition(memory, positionKey(selected, ref), job.write !== "upsert");
+        // The rows that a position stands for went with their table.
+        const position = stored && (await target.describe(ref)) ? stored : undefined;
+        const reading = await planReading(job, selected, source, { target: ref, position });
+        readings.push(reading);
+        for (const warning of await readWarnings(reading, source)) checklist.add("keys", "warning", warning);
+      });
+    }
+    if (job.speed?.maxReplicaLag) checklist.add("load", "warning", await loadWarning(job, source));
+  }
+  if (catalogues.length === shardsOf(job).length)
+    await noting(checklist, undefined, async () => refuseGaps(job, catalogues));
+  return readings;
+}
+
+async function planGroup(
+  { job, target, checklist, memory }: Planning,
+  readings: readonly [Reading, ...Reading[]],
+): Promise<Group | undefined> {
+  const [first] = readings;
+  const differing = readings.flatMap(
+    (other) => (first.selected.merges && other.selected.merges && shardDifference(first, other)) || [],
   );
-  const plans: TablePlan[] = [];
-  for (const table of selected ?? []) {
-    const plan = await noting(checklist, table.field, () => planTable(job, table, source, target));
-    if (plan) plans.push(plan);
+  for (const { fatal, error } of differing) checklist.add("columns", fatal ? "failed" : "warning", error.problem);
+  if (differing.some(({ fatal }) => fatal)) return undefined;
+  return noting(checklist, first.selected.field, async () => {
+    const { destination, named } = await planDestination(job, readings, target, knownShape(memory, first.target));
+    return readings.map((reading, at) => planTable(job, reading, named[at] ?? [], destination)) as unknown as Group;
+  });
+}
+
+function driftWarning(plan: TablePlan): Problem | undefined {
+  const { drift, name } = plan;
+  if (!drift) return undefined;
+  const message = words(
+    `The columns of "${name}" have changed since the last run.`,
+    `“${name}”的列自上次运行以来已有变化。`,
+  );
+  const hint = drift.needsApproval
+    ? words("The run will stop for approval.", "运行将暂停并等待批准。")
+    : words("The target will follow.", "目标端将随之调整。");
+  return { ...about(plan, "schema-changed", message, hint), found: differenceText(drift.differences) };
+}
+
+/** Reads both sides and writes nothing. The plan may be run only if the checklist has no failure. */
+export async function planJob(planning: Planning): Promise<JobPlan> {
+  const { job, target, checklist } = planning;
+  const write = job.write ?? DEFAULTS.write;
+  checklist.mark("tables");
+  const groups: Group[] = [];
+  for (const readings of byTarget(await planReadings(planning), (reading) => reading.target)) {
+    const merging = readings.every(({ selected }) => selected.merges);
+    for (const part of merging ? [readings] : readings.map((reading): [Reading] => [reading])) {
+      const group = await planGroup(planning, part);
+      if (group) groups.push(group);
+    }
   }
 
-  const sameDatabase = source.info.instance === target.info.instance;
-  const readHere = (sameDatabase ? plans : []).map(({ selection: { table } }) => {
-    const { schema = source.info.defaultSchema, name } = table.ref;
-    return { schema: schema === target.info.defaultSchema ? undefined : schema, name };
-  });
-  for (const plan of plans) {
-    checklist.mark("columns");
-    checklist.add("tables", "failed", tableRefusal(plan, plans, readHere, write));
-    checklist.add("keys", "failed", keyRefusal(plan, write));
-    for (const warning of keyWarnings(plan, write)) {
+  const leads = groups.map(([lead]) => ({ ...lead, merges: false }));
+  const readHere = groups.flat().flatMap(({ place }) => seenFrom(target.info, place));
+  for (const [at, group] of groups.entries()) {
+    const [lead] = group;
+    checklist.add("columns", "warning", driftWarning(lead));
+    checklist.add(
+      "tables",
+      "failed",
+      tableRefusal(leads[at] as TablePlan, leads, readHere, write) ?? repeatRefusal(group),
+    );
+    checklist.add("keys", "failed", keyRefusal(lead, write));
+    for (const warning of keyWarnings(lead, write)) {
       if (job.kind === "batch" || warning.code !== "self-reference") checklist.add("keys", "warning", warning);
     }
-    const columns = plan.fits.map((fit) => fit.target);
     const access = {
-      table: plan.target,
-      columns,
-      creates: plan.design !== undefined,
+      table: lead.target,
+      // A column that drift adds is not there to be asked about.
+      columns: writtenColumns(lead).filter(
+        (it) => !lead.drift?.changes.some((change) => change.kind === "add" && change.column === it),
+      ),
+      creates: lead.design !== undefined,
       // A stream deletes rows, and copies a table aside when it must copy it again.
       write: job.kind === "cdc" && job.cdc?.mode !== "history" ? ("overwrite" as const) : write,
     };
-    const lacking = await noting(checklist, plan.field, () => target.checkAccess(access));
+    const lacking = await noting(checklist, lead.field, () => target.checkAccess(access));
     checklist.add("privileges", "failed", lacking && { ...lacking, field: "target" });
   }
 
+  const tables = withUniqueNames(parentsFirst(groups).flat());
   const noLedger = await target.ledger.check();
-  checklist.add("resume", job.kind === "cdc" ? "failed" : "warning", noLedger);
-  return { tables: parentsFirst(withUniqueNames(plans)), sourceDataset: source.info.dataset, keepsLedger: !noLedger };
+  const needsLedger = job.kind === "cdc" || job.sql !== undefined || tables.some(({ cursor }) => cursor);
+  checklist.add("resume", needsLedger ? "failed" : "warning", noLedger);
+  return { tables, keepsLedger: !noLedger };
 }

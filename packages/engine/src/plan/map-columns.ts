@@ -1,78 +1,57 @@
-import { DriftlessError, suggest, type Words, words } from "@driftless/spec";
-import { type ColumnFit, ruleFor } from "../fit/fit.ts";
-import { type Column, type Index, keyOf, type TableRef, type TableSchema, tableName } from "../rows/schema.ts";
-import type { SelectedTable } from "./select-tables.ts";
+import { DriftlessError, type Words, words } from "@driftless/spec";
+import type { Owner } from "../contracts/editor.ts";
+import { type ColumnFit, findMisfits, ruleFor } from "../fit/fit.ts";
+import { afterRules } from "../fit/value-rules.ts";
+import { batchOf, type Constants, cellsOf } from "../rows/cells.ts";
+import { type TableSchema, tableName } from "../rows/schema.ts";
+import { type ChosenColumn, findColumn } from "./choose-columns.ts";
 
-export interface ChosenColumn {
-  source: Column;
-  to: string;
+/** What goes into each column of a target's table. */
+export interface Mapping {
+  fits: readonly ColumnFit[];
+  /** Written after `fits`. */
+  constants: Constants;
+  /** Set if one of them names the source table. */
+  owner?: Owner;
 }
 
-/** The exact name, else the only one that differs from it in letter case alone. */
-export function findColumn(table: TableSchema, name: string): Column | undefined {
-  const alike = table.columns.filter((column) => column.name.toLowerCase() === name.toLowerCase());
-  return alike.length === 1 ? alike[0] : alike.find((column) => column.name === name);
+export function writtenColumns({ fits, constants }: Mapping): ColumnFit["target"][] {
+  return [...fits.map((fit) => fit.target), ...constants.columns];
 }
 
-function names(table: TableSchema): string[] {
-  return table.columns.map((column) => column.name);
-}
-
-export function chooseColumns({ columns, field }: SelectedTable, table: TableSchema): ChosenColumn[] {
-  if (!columns) return table.columns.map((source) => ({ source, to: source.name }));
-  return columns.map((entry, index) => {
-    const { from, to } = typeof entry === "string" ? { from: entry, to: undefined } : entry;
-    const source = findColumn(table, from);
-    if (source) return { source, to: to ?? source.name };
-    throw new DriftlessError({
-      code: "column-missing",
-      side: "source",
-      field: `${field}.columns[${index}]`,
-      message: words(
-        `The source's table "${tableName(table.ref)}" has no column "${from}".`,
-        `源表“${tableName(table.ref)}”没有列“${from}”。`,
-      ),
-      hint: suggest(from, names(table)),
-    });
+/** Gives each column the name of the target's at its place. */
+export function namedByPosition(chosen: readonly ChosenColumn[], table: TableSchema, field: string): ChosenColumn[] {
+  const stamps = chosen.filter(({ constant }) => constant?.isStamp);
+  const places = table.columns.filter((it) => !it.generated && !stamps.some(({ to }) => findColumn(table, to) === it));
+  const count = chosen.length - stamps.length;
+  if (count === places.length) return chosen.map((column, at) => ({ ...column, to: places[at]?.name ?? column.to }));
+  const name = tableName(table.ref);
+  throw new DriftlessError({
+    code: "column-count",
+    side: "job",
+    field: `${field}.columns`,
+    found: chosen
+      .slice(0, count)
+      .map(({ source }) => source.name)
+      .join(", "),
+    needed: places.map((it) => it.name).join(", "),
+    message: words(
+      `${count} columns would go by position into "${name}", which takes ${places.length}.`,
+      `有 ${count} 列要按位置写入“${name}”，而该表需要 ${places.length} 列。`,
+    ),
+    hint: words("List as many columns, or match them by name.", "请列出相同数量的列，或改为按名称匹配。"),
   });
 }
 
-/** The source's table as the target should have it: the chosen columns, and the indexes that lie within them. */
-export function wantedTable(table: TableSchema, chosen: readonly ChosenColumn[], ref: TableRef): TableSchema {
-  const renames = new Map(chosen.toReversed().map(({ source, to }) => [source.name, to]));
-  const unchanged = table.columns.every(({ name }) => renames.get(name) === name);
-  const columns = chosen.map(({ source, to }) => ({ ...source, name: to, generated: false, hasDefault: false }));
-  const indexes = table.indexes
-    .filter((index) => index.parts.every((part) => renames.has(part.column)))
-    .map(
-      (index): Index => ({
-        ...index,
-        parts: index.parts.map((part) => ({ ...part, column: renames.get(part.column) ?? part.column })),
-        // A special index's definition speaks of the source's columns.
-        special: index.special && (unchanged ? index.special : {}),
-      }),
-    );
-  return {
-    ...table,
-    ref,
-    view: false,
-    transactional: true,
-    columns,
-    indexes,
-    key: keyOf(indexes, columns),
-    references: [],
-    referencedBy: [],
-  };
-}
-
 /** Pairs the columns by name. A column that the target computes is left to it. */
-export function fitColumns(chosen: readonly ChosenColumn[], table: TableSchema, field: string): ColumnFit[] {
+export function fitColumns(chosen: readonly ChosenColumn[], table: TableSchema, field: string): Mapping {
   const name = tableName(table.ref);
   const place = field === "tables" ? field : `${field}.columns`;
   const refuse = (code: string, message: Words, hint: Words): DriftlessError =>
     new DriftlessError({ code, side: "target", field: place, message, hint });
-  const fits = chosen.flatMap(({ source, to }) => {
+  const fits = chosen.flatMap(({ source, to, rules, constant }) => {
     const target = findColumn(table, to);
+    if (!target && constant?.isStamp) throw sourceColumnMissing(table, to, field);
     if (!target) {
       throw refuse(
         "column-missing",
@@ -84,8 +63,8 @@ export function fitColumns(chosen: readonly ChosenColumn[], table: TableSchema, 
       );
     }
     if (target.generated) return [];
-    const rule = ruleFor(source.type, target.type);
-    if (rule) return [{ source, target, rule }];
+    const rule = ruleFor(afterRules(source, rules).type, target.type);
+    if (rule) return [{ source, target, rule, rules, constant }];
     throw refuse(
       "column-incompatible",
       words(
@@ -107,15 +86,58 @@ export function fitColumns(chosen: readonly ChosenColumn[], table: TableSchema, 
     filled.add(target.name);
   }
   const unfilled = table.columns.find(
-    (it) => !filled.has(it.name) && ((!it.nullable && !it.hasDefault && !it.generated) || fits.length === 0),
+    (it) =>
+      !filled.has(it.name) &&
+      ((!it.nullable && !it.hasDefault && !it.generated) || fits.every(({ constant }) => constant)),
   );
-  if (!unfilled) return fits;
-  throw refuse(
-    "column-unfilled",
-    words(
-      `No column goes into "${name}"."${unfilled.name}", which needs a value.`,
-      `“${name}”的“${unfilled.name}”必须有值，但没有列写入它。`,
+  if (unfilled)
+    throw refuse(
+      "column-unfilled",
+      words(
+        `No column goes into "${name}"."${unfilled.name}", which needs a value.`,
+        `“${name}”的“${unfilled.name}”必须有值，但没有列写入它。`,
+      ),
+      words("Map a column to it, or give it a default.", "请为它映射一列，或给它设置默认值。"),
+    );
+
+  const fixed = fits.filter(({ constant }) => constant);
+  const row = batchOf(
+    fixed.map(({ source }) => source),
+    [fixed.map(({ constant }) => constant?.cell ?? null)],
+  );
+  const misfit = findMisfits(row, fixed).get(0);
+  if (misfit) {
+    const column = fixed[misfit.column]?.target.name;
+    throw refuse(
+      "column-incompatible",
+      words(
+        `The constant for "${name}"."${column}" does not fit. ${misfit.message}.`,
+        `“${name}”的“${column}”无法容纳该常量：${misfit.zh}。`,
+      ),
+      words("Change the value, or the column's type.", "请修改该值或列的类型。"),
+    );
+  }
+  const stamp = fixed.find(({ constant }) => constant?.isStamp);
+  return {
+    fits: fits.filter(({ constant }) => !constant),
+    constants: { columns: fixed.map(({ target }) => target), cells: cellsOf(row, 0) },
+    owner: stamp && { column: stamp.target, value: String(stamp.constant?.cell) },
+  };
+}
+
+export function sourceColumnMissing({ ref }: TableSchema, column: string, field: string): DriftlessError {
+  const name = tableName(ref);
+  return new DriftlessError({
+    code: "column-missing",
+    side: "target",
+    field: field === "tables" ? field : `${field}.sourceColumn`,
+    message: words(
+      `The target's table "${name}" has no column "${column}" to tell which table each row came from.`,
+      `目标表“${name}”没有用于记录每行来源表的列“${column}”。`,
     ),
-    words("Map a column to it, or give it a default.", "请为它映射一列，或给它设置默认值。"),
-  );
+    hint: words(
+      "Add it as varchar(180) to the empty table, name another with sourceColumn, or let the job create the table.",
+      "请在空表中添加 varchar(180) 类型的该列、用 sourceColumn 指定其他列，或让任务自行建表。",
+    ),
+  });
 }

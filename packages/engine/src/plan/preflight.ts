@@ -1,10 +1,12 @@
 import { type PreflightReport, type TablePreview, toProblem } from "@driftless/spec";
-import { checkLog, checkStreamTables } from "../cdc/preflight.ts";
+import { decodeRecord } from "../batch/record.ts";
+import { checkStream } from "../cdc/preflight.ts";
 import type { Session } from "../contracts/connector.ts";
 import { type Source, WHOLE_TABLE } from "../contracts/source.ts";
+import type { Target } from "../contracts/target.ts";
 import type { ResolvedJob } from "../host.ts";
 import { displayRow } from "../rows/display.ts";
-import { INSPECTION_TIMEOUT_MS, openLog, openSource, openTarget } from "../sessions.ts";
+import { INSPECTION_TIMEOUT_MS, openLog, openShard, openSource, openTarget, shardsOf } from "../sessions.ts";
 import { Checklist } from "./checklist.ts";
 import { planJob } from "./job-plan.ts";
 import { previewOf, type TablePlan } from "./table-plan.ts";
@@ -20,44 +22,65 @@ async function sampleOf({ selection }: TablePlan, source: Source, rows: number):
   return sample;
 }
 
-/** Says what a run would do and what stands in its way. Writes nothing. */
-export async function preflight(
+/** Both sides of a job, open, and its plan. */
+export interface Inspection {
+  plans: readonly TablePlan[];
+  source(shard: string): Promise<Source>;
+  target: Target;
+  checklist: Checklist;
+}
+
+/** Checks a job, and gives `work` its plan even if some check has failed. Writes nothing. */
+export async function inspect(
   resolved: ResolvedJob,
-  { sampleRows = 0 }: { sampleRows?: number } = {},
-): Promise<PreflightReport> {
+  work: (inspection: Inspection) => Promise<void>,
+): Promise<Checklist> {
+  const { job, connectors } = resolved;
   const checklist = new Checklist();
   const signal = AbortSignal.timeout(INSPECTION_TIMEOUT_MS);
+  const opened: Session[] = [];
   const connect = async <Opened extends Session>(
     side: "source" | "target",
     opening: Promise<Opened>,
   ): Promise<Opened | undefined> => {
     checklist.mark(side);
-    return opening.catch((error: unknown) => void checklist.add(side, "failed", toProblem(error)));
+    const session = await opening.catch((error: unknown) => void checklist.add(side, "failed", toProblem(error)));
+    if (session) opened.push(session);
+    return session;
   };
-  const [source, target] = await Promise.all([
-    connect("source", openSource(resolved.source, resolved.connectors, signal)),
-    connect("target", openTarget(resolved.target, resolved.connectors, signal)),
+  const shards = shardsOf(job);
+  const [target, ...sources] = await Promise.all([
+    connect("target", openTarget(resolved.target, connectors, signal)),
+    ...shards.map((shard) => connect("source", openShard(openSource, resolved, shard, signal))),
   ]);
-  const streams = source && resolved.job.kind === "cdc";
-  const log = streams ? await connect("source", openLog(resolved.source, resolved.connectors, signal)) : undefined;
-  let tables: TablePreview[] = [];
+  const source = async (shard: string): Promise<Source> => sources[shards.indexOf(shard)] as Source;
   try {
-    if (source && target) {
-      const plan = await planJob(resolved.job, source, target, checklist);
-      const plans = plan.tables;
-      if (log) await checkLog(resolved.job, log, checklist);
-      if (log) await checkStreamTables(resolved.job, plan, log, target, checklist);
-      tables = plans.map(previewOf);
-      for (const [index, plan] of plans.slice(0, sampleRows > 0 ? SAMPLED_TABLES : 0).entries()) {
-        (tables[index] as TablePreview).sample = await sampleOf(plan, source, sampleRows);
-      }
+    if (!target || sources.includes(undefined)) return checklist;
+    const memory = job.kind === "batch" ? decodeRecord(await target.ledger.peek(job.name))?.memory : undefined;
+    const { tables: plans } = await planJob({ job, source, target, checklist, memory });
+    for (const shard of job.kind === "cdc" ? shards : []) {
+      const log = await connect("source", openShard(openLog, resolved, shard, signal));
+      if (log) await checkStream({ job, shard, log, target, checklist }, plans);
     }
+    await work({ plans, source, target, checklist });
   } catch (error) {
     checklist.add("tables", "failed", toProblem(error));
   } finally {
-    log?.close();
-    source?.close();
-    target?.close();
+    for (const session of opened) session.close();
   }
+  return checklist;
+}
+
+/** Says what a run would do and what stands in its way. Writes nothing. */
+export async function preflight(
+  resolved: ResolvedJob,
+  { sampleRows = 0 }: { sampleRows?: number } = {},
+): Promise<PreflightReport> {
+  let tables: TablePreview[] = [];
+  const checklist = await inspect(resolved, async ({ plans, source }) => {
+    tables = plans.map(previewOf);
+    for (const [index, plan] of plans.slice(0, sampleRows > 0 ? SAMPLED_TABLES : 0).entries())
+      (tables[index] as TablePreview).sample = await sampleOf(plan, await source(plan.shard), sampleRows);
+  });
   return { ok: checklist.problems("failed").length === 0, checks: checklist.checks, tables };
 }

@@ -1,13 +1,43 @@
 import { type Problem, problem, type Words, type WriteMode, words } from "@driftless/spec";
+import type { SessionInfo } from "../contracts/connector.ts";
 import { sameTable, type TableRef, tableName } from "../rows/schema.ts";
+import { writtenColumns } from "./map-columns.ts";
 import type { TablePlan } from "./table-plan.ts";
 
-interface Destination extends Pick<TablePlan, "name" | "field"> {
+interface Destination extends Pick<TablePlan, "name" | "field" | "merges"> {
   target: Pick<TablePlan["target"], "ref" | "view" | "transactional" | "referencedBy">;
 }
 
-function about(plan: Destination, code: string, message: Words, hint: Words): Problem {
+export function about(plan: Pick<Destination, "field">, code: string, message: Words, hint: Words): Problem {
   return problem({ code, side: "job", field: plan.field, message, hint });
+}
+
+/** The name that a source's table has in the target's session, if that can reach it. */
+export function seenFrom({ instance, defaultSchema }: SessionInfo, place: TablePlan["place"]): TableRef[] {
+  return place.instance === instance
+    ? [{ schema: place.schema === defaultSchema ? undefined : place.schema, name: place.name }]
+    : [];
+}
+
+/** Two ways to the same rows, such as two shards on one database, would merge each row twice. */
+export function repeatRefusal(group: readonly TablePlan[]): Problem | undefined {
+  const seen = new Map<string, TablePlan>();
+  for (const plan of group) {
+    const rows = JSON.stringify([plan.place, plan.selection.where, plan.selection.table.query]);
+    const earlier = seen.get(rows);
+    seen.set(rows, plan);
+    if (!earlier) continue;
+    return about(
+      plan,
+      "target-repeated",
+      words(
+        `"${earlier.name}" and "${plan.name}" are the same rows, for the same target.`,
+        `“${earlier.name}”和“${plan.name}”是相同的数据，且写入同一目标。`,
+      ),
+      words("Name the table once.", "请只指定该表一次。"),
+    );
+  }
+  return undefined;
 }
 
 /** `sources` are the tables that the job reads in the target's own database. */
@@ -31,7 +61,7 @@ export function tableRefusal(
     );
   }
   const earlier = plans.find((other) => sameTable(other.target.ref, target.ref));
-  if (earlier && earlier !== plan) {
+  if (earlier && earlier !== plan && !(earlier.merges && plan.merges)) {
     return about(
       plan,
       "target-repeated",
@@ -40,8 +70,8 @@ export function tableRefusal(
         `“${earlier.name}”和“${plan.name}”都要写入“${name}”。`,
       ),
       words(
-        'Give each its own target, or put * in "to". This release does not merge tables.',
-        "请为每张表指定各自的目标，或在 to 中使用 *。此版本不支持合并多张表。",
+        'Give each its own target. To merge them, give their entries the same "to".',
+        "请为每张表指定各自的目标；如需合并，请为它们设置相同的 to。",
       ),
     );
   }
@@ -87,7 +117,10 @@ export function tableRefusal(
 
 export function keyRefusal(plan: TablePlan, write: WriteMode): Problem | undefined {
   const { key, ref } = plan.target;
-  if (write !== "upsert" || (key.length > 0 && key.every((name) => plan.fits.some((fit) => fit.target.name === name))))
+  if (
+    write !== "upsert" ||
+    (key.length > 0 && key.every((name) => writtenColumns(plan).some((it) => it.name === name)))
+  )
     return undefined;
   const name = tableName(ref);
   return about(
@@ -103,8 +136,8 @@ export function keyRefusal(plan: TablePlan, write: WriteMode): Problem | undefin
           `upsert 需要主键，但目标表“${name}”没有。`,
         ),
     words(
-      "Give the target a primary key and copy its columns, or use append or overwrite.",
-      "请为目标表设置主键并复制这些列，或改用 append 或 overwrite。",
+      "Give the target a primary key and copy its columns, name one with key, or use append or overwrite.",
+      "请为目标表设置主键并复制这些列、用 key 指定主键，或改用 append 或 overwrite。",
     ),
   );
 }
@@ -116,7 +149,7 @@ export function keyWarnings(plan: TablePlan, write: WriteMode): Problem[] {
   const unique = selection.table.indexes.some(
     (it) => it.unique && !it.special && it.parts.every((part) => feeding.includes(part.column)),
   );
-  if (selection.table.key.length === 0) {
+  if (selection.table.key.length === 0 && !selection.splitBy) {
     const message = words(
       `"${name}" has no key, so it is copied as one chunk.`,
       `“${name}”没有主键，将作为单个分块复制。`,
@@ -126,7 +159,10 @@ export function keyWarnings(plan: TablePlan, write: WriteMode): Problem[] {
         plan,
         "source-keyless",
         message,
-        words("It uses one channel, and starts over if interrupted.", "它只使用一个通道，中断后会从头开始。"),
+        words(
+          "It uses one channel, and starts over if interrupted. A batch job may name a splitBy column.",
+          "它只使用一个通道，中断后会从头开始。批量任务可以指定 splitBy 列。",
+        ),
       ),
     );
   }

@@ -81,3 +81,30 @@ export function rowsWhere({ rows }: RowBatch, holds: (row: number) => boolean): 
   for (let row = 0; row < rows; row++) if (holds(row)) found.push(row);
   return found;
 }
+
+/** More columns, which have the same cells in every row. */
+export interface Constants {
+  columns: readonly Column[];
+  cells: readonly Cell[];
+}
+
+export function appendConstants(batch: RowBatch, { columns, cells }: Constants): RowBatch {
+  if (columns.length === 0) return batch;
+  const one = batchOf(columns, [cells]);
+  const { rows, data } = batch;
+  const [old, width] = [batch.columns.length, batch.columns.length + columns.length];
+  const offsets = new Uint32Array(2 * rows * width);
+  const nulls = new Uint8Array(rows * width);
+  for (let row = 0, from = 0, to = 0; row < rows; row++) {
+    for (let column = 0; column < width; column++, to++) {
+      const own = column < old;
+      const origin = own ? batch : one;
+      const cell = own ? from++ : column - old;
+      const shift = own ? 0 : data.length;
+      offsets[2 * to] = (origin.offsets[2 * cell] as number) + shift;
+      offsets[2 * to + 1] = (origin.offsets[2 * cell + 1] as number) + shift;
+      nulls[to] = origin.nulls[cell] as number;
+    }
+  }
+  return { columns: [...batch.columns, ...columns], rows, data: Buffer.concat([data, one.data]), offsets, nulls };
+}

@@ -58,6 +58,8 @@ export interface Column {
   /** The store computes it, so it can be read and not written. */
   generated?: boolean;
   hasDefault?: boolean;
+  /** `declared` is the target's own spelling, and a design keeps it. */
+  exact?: boolean;
 }
 
 /** No UTF-8 text begins with this byte. */
@@ -82,6 +84,8 @@ export interface TableSchema {
   ref: TableRef;
   connector: string;
   view: boolean;
+  /** Set where the rows are those of a job's own SELECT. */
+  query?: string;
   columns: readonly Column[];
   /** The primary key, else a unique index with no nullable column, else empty. */
   key: readonly string[];

@@ -9,6 +9,7 @@ import {
   runStream,
   type StreamDirtyStore,
   type StreamHost,
+  trial,
 } from "@driftless/engine";
 import {
   type DirtyRow,
@@ -18,6 +19,7 @@ import {
   parseJob,
   type RunEvent,
   type RunSummary,
+  type TrialReport,
 } from "@driftless/spec";
 
 /** A URL, or anything that has one. */
@@ -46,6 +48,7 @@ export interface JobRunner {
   /** Rejects unless the run succeeds. */
   copy(source: End, target: End, settings?: JobSettings, host?: HostSettings): Promise<JobResult>;
   preflight(source: End, target: End, settings?: JobSettings): Promise<PreflightReport>;
+  trial(source: End, target: End, settings?: JobSettings, rows?: number): Promise<TrialReport>;
 }
 
 export class MemoryDirtyStore implements StreamDirtyStore {
@@ -83,7 +86,17 @@ export function jobRunner(connectors: readonly Connector[]): JobRunner {
   function resolve(source: End, target: End, settings: JobSettings = {}): ResolvedJob {
     const job = parseJob({ name: "test", kind: "batch", source: urlOf(source), target: urlOf(target), ...settings });
     const endpoint = (side: "source" | "target"): ResolvedJob["source"] => parseEndpoint(job[side], descriptors, side);
-    return { job, source: endpoint("source"), target: endpoint("target"), connectors };
+    const shards = Object.entries(job.shards ?? {}).map(([name, url]) => [
+      name,
+      parseEndpoint(url, descriptors, "shards"),
+    ]);
+    return {
+      job,
+      shards: Object.fromEntries(shards),
+      source: endpoint("source"),
+      target: endpoint("target"),
+      connectors,
+    };
   }
 
   const start: JobRunner["start"] = (source, target, settings, { dirty = new MemoryDirtyStore(), ...host } = {}) => {
@@ -109,5 +122,6 @@ export function jobRunner(connectors: readonly Connector[]): JobRunner {
       return result;
     },
     preflight: (source, target, settings) => preflight(resolve(source, target, settings), { sampleRows: 3 }),
+    trial: (source, target, settings, rows) => trial(resolve(source, target, settings), { rows }),
   };
 }

@@ -95,8 +95,7 @@ function checkSettings(server: LogServer, variables: Map<string, string>, wholeI
     );
 }
 
-function checkFilters(server: LogServer, [, , only, ignored]: TextRow): LogFinding[] {
-  const database = server.context.options.database ?? "";
+function checkFilters(server: LogServer, [, , only, ignored]: TextRow, database: string): LogFinding[] {
   const fold = (name: string): string => (server.facts.lowerCaseNames ? name.toLowerCase() : name);
   const lists = (list?: string | null): boolean => fold(`,${list},`).includes(fold(`,${database},`));
   // With any binlog-do-db the server does not look at binlog-ignore-db.
@@ -183,7 +182,11 @@ function checkPrivileges({ facts }: LogServer, held: Record<string, boolean>): L
   ];
 }
 
-export async function checkLog(server: LogServer, wholeImages: boolean): Promise<LogFinding[]> {
+export async function checkLog(
+  server: LogServer,
+  wholeImages: boolean,
+  otherDatabases: readonly string[] = [],
+): Promise<LogFinding[]> {
   const variables = await globalVariables(server.session, [
     "log_bin",
     "binlog_format",
@@ -198,7 +201,9 @@ export async function checkLog(server: LogServer, wholeImages: boolean): Promise
   return [
     ...(variables.get("log_bin") === "ON" ? [] : off),
     ...checkSettings(server, variables, wholeImages),
-    ...checkFilters(server, status?.[0] ?? []),
+    ...[server.context.options.database ?? "", ...otherDatabases].flatMap((database) =>
+      checkFilters(server, status?.[0] ?? [], database),
+    ),
     ...(await checkReplica(server, variables)),
     ...checkPrivileges(server, held),
     ...(await checkRetention(server)),

@@ -73,7 +73,7 @@ export async function storedDefaults(
 ): Promise<(string | undefined)[]> {
   if (columns.length === 0) return [];
   const names = columns.map(({ name }) => name);
-  const { value } = selectionSql(ref, false);
+  const { value } = selectionSql("", false);
   const bytes = columns.map((column) => {
     const text = column.native?.charset && column.native.charset !== "binary" && !column.mayBeUndecodable;
     return `HEX(CAST(${text ? `CONVERT(${value(column)} USING utf8mb4)` : value(column)} AS BINARY))`;

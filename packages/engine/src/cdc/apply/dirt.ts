@@ -1,4 +1,4 @@
-import { DEFAULTS, type DirtyRow, type Job, words } from "@driftless/spec";
+import { DEFAULTS, type DirtyRow, type Job, secondsOf, words } from "@driftless/spec";
 import Big from "big.js";
 import { limitExceeded } from "../../batch/dirty-limit.ts";
 import type { DirtyStore, StreamDirtyStore } from "../../host.ts";
@@ -10,7 +10,6 @@ import type { LaneName } from "../state/record.ts";
 import type { StreamStore } from "../state/store.ts";
 import { pick, rowKey } from "./keys.ts";
 
-const UNIT_MS: Record<string, number> = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
 const SLICES = 60;
 
 type Key = DirtyRow["key"];
@@ -94,7 +93,7 @@ export class Dirt {
   tally(changes: number, dirty = 0): void {
     const { window } = this.store;
     const { window: text = DEFAULTS.dirtyWindow } = this.limits ?? {};
-    const [now, span] = [Date.now(), Number.parseInt(text, 10) * (UNIT_MS[text.slice(-1)] as number)];
+    const [now, span] = [Date.now(), 1000 * secondsOf(text)];
     while (window[0] && window[0][0] <= now - span) window.shift();
     if ((window.at(-1)?.[0] ?? -Infinity) <= now - span / SLICES) window.push([now, 0, 0]);
     const slice = window.at(-1) as [number, number, number];

@@ -4,8 +4,9 @@ import { type Complaint, dirtyRowOf, rowsLost } from "../../batch/chunk-load.ts"
 import type { Found, Match } from "../../contracts/editor.ts";
 import type { BatchWriter, Target } from "../../contracts/target.ts";
 import { findMisfits } from "../../fit/fit.ts";
+import { writtenColumns } from "../../plan/map-columns.ts";
 import { pickRows, type RowBatch } from "../../rows/batch.ts";
-import { appendColumns, type Cell, cellsOf, pickColumns, rowsWhere } from "../../rows/cells.ts";
+import { appendColumns, appendConstants, type Cell, cellsOf, pickColumns, rowsWhere } from "../../rows/cells.ts";
 import type { Column } from "../../rows/schema.ts";
 import { FIELD, type Link } from "../link.ts";
 import { pick } from "./keys.ts";
@@ -32,12 +33,12 @@ export class Sink {
   }
 
   async insert(batch: RowBatch, { columns, cellsFor }: Extra): Promise<void> {
-    const { fits, name } = this.link;
+    const { fits, name, constants } = this.link;
     const misfits = findMisfits(batch, fits);
     for (const [row, found] of misfits)
       this.keepDirty(pickRows(batch, [row]), batch.columns[found.column]?.name, found);
     if (misfits.size === batch.rows) return;
-    const whole = appendColumns(batch, columns, cellsFor);
+    const whole = appendColumns(appendConstants(batch, constants), columns, cellsFor);
     const clean =
       misfits.size === 0
         ? whole
@@ -58,9 +59,10 @@ export class Sink {
 
   /** Adds a row that has only our own columns. */
   async mark(row: RowBatch): Promise<void> {
-    const { table, own, name } = this.link;
-    const write = await this.target.writer({ table, columns: own, sourceColumns: own, upsert: false });
-    if ("rejected" in (await write(row))) throw rowsLost({ name, field: FIELD }, 1, 0);
+    const { table, own, name, constants } = this.link;
+    const columns = [...own, ...constants.columns];
+    const write = await this.target.writer({ table, columns, sourceColumns: columns, upsert: false });
+    if ("rejected" in (await write(appendConstants(row, constants)))) throw rowsLost({ name, field: FIELD }, 1, 0);
   }
 
   keepDirty(row: RowBatch, column: string | undefined, misfit: Complaint): void {
@@ -103,13 +105,17 @@ export class Sink {
     const own = pickColumns(values, [...places.keys()]);
     const misfits = findMisfits(own, fits);
     const rows = rowsWhere(own, (row) => !misfits.has(row));
-    const [by, sourceColumns] = [fits.map((fit) => fit.target), fits.map((fit) => fit.source)];
-    return { match: { table: this.link.table, by, sourceColumns, tuples: rows.map((row) => cellsOf(own, row)) }, rows };
+    // In a merged table the one constant is the source's name, so another shard's rows never match.
+    const { table, constants } = this.link;
+    const by = writtenColumns({ fits, constants });
+    const sourceColumns = [...fits.map((fit) => fit.source), ...constants.columns];
+    const stamped = appendConstants(own, constants);
+    return { match: { table, by, sourceColumns, tuples: rows.map((row) => cellsOf(stamped, row)) }, rows };
   }
 
   private async writer(extra: readonly Column[]): Promise<BatchWriter> {
-    const { table, fits, columns: sourceColumns } = this.link;
-    const columns = [...fits.map((fit) => fit.target), ...extra];
+    const { table, columns: sourceColumns } = this.link;
+    const columns = [...writtenColumns(this.link), ...extra];
     const writer =
       this.writers.get(extra.length) ?? (await this.target.writer({ table, columns, sourceColumns, upsert: false }));
     this.writers.set(extra.length, writer);

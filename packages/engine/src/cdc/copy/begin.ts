@@ -4,12 +4,14 @@ import type { TableChange } from "../../contracts/editor.ts";
 import type { TableDefinition } from "../../contracts/log.ts";
 import type { Source } from "../../contracts/source.ts";
 import type { Target } from "../../contracts/target.ts";
+import { readColumns } from "../../plan/choose-columns.ts";
 import { sameTable, type TableRef, type TableSchema, tableName } from "../../rows/schema.ts";
 import { appendMarker } from "../apply/history.ts";
 import { Sink } from "../apply/sink.ts";
 import type { StreamContext } from "../context.ts";
 import { type Link, linkTo, type Shape, shapeOf } from "../link.ts";
 import { planReshape } from "../schema/alteration.ts";
+import { holdsRowsOf, widenFor } from "../schema/merged.ts";
 import { enrolTables } from "../state/enrol.ts";
 import type { Copy, Entry } from "../state/record.ts";
 import { because, parentsOf } from "../state/roster.ts";
@@ -42,8 +44,7 @@ export async function beginCopy(context: StreamContext, source: Source, target: 
   const start = await log.locate(record.started ? "snapshot" : policy.start);
   // With no lane to have seen them in the log, new tables are found in the catalogue.
   if (!record.main)
-    for (const left of enrolTables(context, target, await source.listTables()))
-      await discardCopy(context, target, left);
+    for (const left of await enrolTables(context, source, target)) await discardCopy(context, target, left);
   const definitions = await defineStale(context);
   if (!record.started && policy.start !== "snapshot") await leaveToTheLog(context, start, definitions);
   const watched = await watchedParents(context, definitions);
@@ -153,23 +154,19 @@ async function chooseStage(
 ): Promise<TableRef | undefined> {
   const { policy, store } = context;
   const next = shapeOf(policy, entry.target, { definition, rule: entry.rule });
-  await source.probe({ table: definition, columns: next.chosen.map((it) => it.source) }, !entry.rule.columns);
-  const present = await target.describe(entry.target);
-  refuseUnfitTarget(context, target, entry, present);
-  if (!present) return void linkTo(policy, next, (await target.design(next.wanted)).table);
-  const hasRows = await target.hasRows(entry.target);
+  await source.probe({ table: definition, columns: readColumns(next.chosen) }, !entry.rule.columns);
+  const found = await target.describe(entry.target);
+  refuseUnfitTarget(context, target, entry, found);
+  if (!found) return void linkTo(policy, next, (await target.design(next.wanted)).table);
+  const hasRows = await holdsRowsOf(target, entry);
+  const present = (entry.rule.stamp && (await widenFor(context, target, next))) || found;
   if (hasRows && !entry.shape && !entry.skipsSnapshot && policy.existingRows === "refuse")
     throw new DriftlessError(targetNotEmpty(entry.target));
   if (policy.mode === "history" || entry.skipsSnapshot) return undefined;
   const stage = besides(context, entry.target, "stage", store.record.nextNumber);
   if (entry.shape) {
-    const { retains } = await planReshape({
-      policy,
-      target,
-      present,
-      old: shapeOf(policy, entry.target, entry.shape),
-      next,
-    });
+    const old = shapeOf(policy, entry.target, entry.shape);
+    const retains = !entry.rule.stamp && (await planReshape({ policy, target, present, old, next })).retains;
     if (policy.schemaChanges === "keep" && (retains || entry.retains) && !entry.requested && !entry.orphaned)
       throw wouldDrop(entry);
     return stage;
@@ -202,6 +199,7 @@ export async function reshapeOf(
   next: Shape,
   present: TableSchema,
 ): Promise<TableChange[]> {
+  if (entry.rule.stamp) return [];
   const old = entry.shape && shapeOf(policy, entry.target, entry.shape);
   return (await planReshape({ policy, target, present, old, next })).changes;
 }
@@ -224,6 +222,7 @@ export async function prepareCopy(context: StreamContext, target: Target, entry:
     );
     report.milestone({ kind: "copy", table: name, message });
   }
+  if (entry.rule.stamp) await widenFor(context, target, next);
   if (copy.stage) await target.createStage(entry.target, copy.stage);
   const describe = async (): Promise<TableSchema> => (await target.describe(copy.stage ?? entry.target)) as TableSchema;
   const changes = await reshapeOf(context, target, entry, next, await describe());
@@ -236,7 +235,8 @@ export async function prepareCopy(context: StreamContext, target: Target, entry:
 
   if (!entry.skipsSnapshot && policy.mode !== "history") await dirt.supersedeAll(name);
   await store.transact(target, async () => {
-    const startsOver = policy.mode === "history" && !entry.skipsSnapshot && (await target.hasRows(entry.target));
+    const startsOver =
+      policy.mode === "history" && !entry.skipsSnapshot && (await target.hasRows(entry.target, link.owner));
     if (startsOver) await appendMarker(new Sink(target, link), "truncate", copy.sequence - 1, null);
     return {
       amend(): void {

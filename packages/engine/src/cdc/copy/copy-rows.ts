@@ -4,7 +4,6 @@ import { copyWithProgress, countSource } from "../../batch/copy.ts";
 import { DirtyLimit } from "../../batch/dirty-limit.ts";
 import { Meter, sumCounters } from "../../batch/meter.ts";
 import { storedChunks } from "../../batch/prepare.ts";
-import { LEDGER_FORMAT } from "../../batch/record.ts";
 import { chunkRowsFor, summedPlaces } from "../../plan/table-plan.ts";
 import { sameTable } from "../../rows/schema.ts";
 import { historyCells } from "../apply/history.ts";
@@ -65,7 +64,7 @@ async function workOf(context: StreamContext, side: Lane, entries: readonly Entr
   for (const entry of entries) {
     const link = await side.members.link(target, entry.ref);
     if (!link) continue;
-    const { name, definition, table, fits, columns, own } = link;
+    const { name, definition, table, fits, columns, own, constants, owner } = link;
     const { number, sequence } = entry.copy as Copy;
     const selection = { table: definition, columns };
     const stored = chunks.get(number) ?? [];
@@ -80,7 +79,15 @@ async function workOf(context: StreamContext, side: Lane, entries: readonly Entr
         field: FIELD,
         selection,
         target: table,
-        wanted: table,
+        shard: context.shard,
+        owner,
+        constants: {
+          columns: [...constants.columns, ...own],
+          cells: [
+            ...constants.cells,
+            ...(policy.mode === "history" ? historyCells("snapshot", sequence, null) : own.map(() => LIVE)),
+          ],
+        },
         fits,
         summed: summedPlaces(fits),
         rowsEstimated,
@@ -91,10 +98,6 @@ async function workOf(context: StreamContext, side: Lane, entries: readonly Entr
       parents: tables.filter(({ plan }) =>
         parentsOf(definition).some((ref) => sameTable(ref, plan.selection.table.ref)),
       ),
-      constants: {
-        columns: own,
-        cells: policy.mode === "history" ? historyCells("snapshot", sequence, null) : own.map(() => LIVE),
-      },
     });
   }
   return tables;
@@ -116,7 +119,7 @@ async function copy(context: StreamContext, side: Lane, entries: readonly Entry[
   );
   const run: RunContext = {
     ...{ job, write: "append", claim: store.claim, keepsLedger: true, throttle, meter, report },
-    record: { format: LEDGER_FORMAT, runId: store.record.streamId, tables: [], finished: false },
+    runId: store.record.streamId,
     ledgerOf: ({ ledger }) => ledger,
     dirtyLimit: new DirtyLimit(job.dirty, meter, () => countSource(context.channel(0, signal), tables)),
     dirtyStore: dirt.forCopy,

@@ -1,17 +1,22 @@
-import { isDriftlessError, words } from "@driftless/spec";
+import { isDriftlessError, toProblem, words } from "@driftless/spec";
 import type { TableChange } from "../../contracts/editor.ts";
-import type { Target } from "../../contracts/target.ts";
-import { sameTable, type TableSchema, tableName } from "../../rows/schema.ts";
+import { KEY_OF_ANOTHER_SHARD, type Target } from "../../contracts/target.ts";
+import { writtenColumns } from "../../plan/map-columns.ts";
+import { batchOf } from "../../rows/cells.ts";
+import { columnNamed, sameTable, type TableRef, type TableSchema, tableName } from "../../rows/schema.ts";
 import { appendMarker } from "../apply/history.ts";
 import { pick } from "../apply/keys.ts";
-import { Sink } from "../apply/sink.ts";
+import { DELETED, Sink } from "../apply/sink.ts";
+import type { Transaction } from "../apply/transaction.ts";
 import { reached, type StreamContext } from "../context.ts";
 import type { Lane } from "../lane.ts";
-import { linkTo, shapeOf } from "../link.ts";
+import { type Link, linkTo, shapeOf } from "../link.ts";
 import type { Copy, Entry } from "../state/record.ts";
 import { parentsOf } from "../state/roster.ts";
 import type { Ending } from "../state/store.ts";
 import { discardCopy, forTable, reshapeOf } from "./begin.ts";
+
+const PAGE_ROWS = 1000;
 
 const WITHOUT_SNAPSHOT = words(
   "It lacks the rows that no change has touched since the start.",
@@ -23,8 +28,8 @@ export async function joinLanes(context: StreamContext, main: Lane, side: Lane):
   const { store, policy } = context;
   const target = await main.channel.target();
   const abandoned = (): boolean => side.members.entries.length === 0;
-  const publishing = async (): Promise<Ending> => {
-    for (const entry of side.members.entries) await publish(context, target, entry);
+  const publishing = async (transaction: Transaction): Promise<Ending> => {
+    for (const entry of side.members.entries) await publish(transaction, entry);
     return { amend: () => merge(context, side) };
   };
   if (store.record.main) await side.follow({ until: main.position, enough: abandoned });
@@ -34,12 +39,13 @@ export async function joinLanes(context: StreamContext, main: Lane, side: Lane):
   try {
     if (store.record.main && !abandoned()) {
       // Tables that were held back catch up unseen, or they would be ahead of the ones that they were held for.
-      const beforeCommit = async (_: unknown, end: Lane["position"]): Promise<Ending | undefined> =>
-        policy.holdAll && reached(end, side.position) ? publishing() : undefined;
+      const beforeCommit = async (transaction: Transaction, end: Lane["position"]): Promise<Ending | undefined> =>
+        policy.holdAll && reached(end, side.position) ? publishing(transaction) : undefined;
       await main.follow({ until: side.position, atOnce: policy.holdAll, beforeCommit });
     }
     const end = store.record.main ? main.position : side.position;
-    if (store.record.side) await main.commit(target, async () => ({ ...(await publishing()), end }));
+    if (store.record.side)
+      await main.commit(target, async (transaction) => ({ ...(await publishing(transaction)), end }));
   } catch (error) {
     if (!(error instanceof Unpublishable)) throw error;
     await forTable(context, error.entry, () => Promise.reject(error.cause));
@@ -85,7 +91,28 @@ async function reshapeAhead(context: StreamContext, target: Target, entry: Entry
   });
 }
 
-async function publish(context: StreamContext, target: Target, entry: Entry): Promise<void> {
+/** The rows of a stage whose key another shard holds become dirty rows. */
+async function setCollisionsAside(transaction: Transaction, link: Link, stage: TableRef): Promise<void> {
+  const { editor } = transaction.target;
+  const { table, fits, columns } = link;
+  const listed = { table: table.ref, key: table.key.map((name) => columnNamed(table, name)) };
+  const sink = new Sink(transaction.target, link);
+  for (let offset = 0, more = true; more; offset += PAGE_ROWS) {
+    const rows = await editor.findListed(
+      stage,
+      listed,
+      fits.map((fit) => fit.target),
+      { offset, rows: PAGE_ROWS },
+    );
+    for (const cells of rows) sink.keepDirty(batchOf(columns, [cells]), undefined, KEY_OF_ANOTHER_SHARD);
+    await transaction.keepDirty(sink);
+    more = rows.length === PAGE_ROWS;
+  }
+  await editor.removeAll(stage, { listed });
+}
+
+async function publish(transaction: Transaction, entry: Entry): Promise<void> {
+  const { context, target } = transaction;
   const { policy, store } = context;
   const { editor } = target;
   const { definition, stage } = entry.copy as Copy;
@@ -97,15 +124,18 @@ async function publish(context: StreamContext, target: Target, entry: Entry): Pr
       return await appendMarker(new Sink(target, linkTo(policy, shape, present)), "consistent", store.sequence++, null);
     if (present.references.length + present.referencedBy.length > 0) await editor.ignoreForeignKeys();
     const merges = policy.keepsRows && definition.key.length > 0 && entry.shape !== undefined;
-    if (!merges) await editor.removeAll(present.ref);
+    const owner = entry.rule.stamp && linkTo(policy, shape, present).owner;
+    if (!merges) await editor.removeAll(present.ref, { owner });
     if (changes.length > 0 && editor.altersAtomically) await editor.alter(present, changes);
-    const { fits, own, key } = linkTo(policy, shape, (await target.describe(entry.target)) as TableSchema);
-    const columns = fits.map((fit) => fit.target);
-    if (merges && own[0]) await editor.markAll(present.ref, own[0]);
-    if (merges) await editor.removeAll(present.ref, { table: stage, key: pick(columns, key) });
+    const link = linkTo(policy, shape, (await target.describe(entry.target)) as TableSchema);
+    const { own, key, table } = link;
+    const columns = writtenColumns(link);
+    if (merges && own[0]) await editor.setAll(present.ref, own[0], DELETED, owner);
+    if (merges) await editor.removeAll(present.ref, { listed: { table: stage, key: pick(columns, key) }, owner });
+    if (owner && table.key.length > 0) await setCollisionsAside(transaction, link, stage);
     await editor.insertAll(present.ref, stage, [...columns, ...own]);
   } catch (error) {
-    throw new Unpublishable(entry, error);
+    throw toProblem(error).code === "dirty-limit" ? error : new Unpublishable(entry, error);
   }
 }
 
@@ -135,7 +165,8 @@ export async function tidyCopies(context: StreamContext, target: Target): Promis
   for (const entry of due) {
     if (entry.indexesDue && entry.shape && entry.state === "in-step") {
       const design = await target.design(shapeOf(policy, entry.target, entry.shape).wanted, { deferUnique: true });
-      for (const reason of await target.buildIndexes(design)) report.log("warn", reason, tableName(entry.ref));
+      for (const reason of await context.inTurn(() => target.buildIndexes(design)))
+        report.log("warn", reason, tableName(entry.ref));
       entry.indexesDue = false;
     }
     await discardCopy(context, target, entry);

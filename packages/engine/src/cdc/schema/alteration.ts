@@ -1,9 +1,9 @@
 import type { TableChange } from "../../contracts/editor.ts";
 import type { Target } from "../../contracts/target.ts";
-import { findMisfits, ruleFor } from "../../fit/fit.ts";
-import { findColumn } from "../../plan/map-columns.ts";
+import { findMisfits, holdsAll, ruleFor } from "../../fit/fit.ts";
+import { findColumn } from "../../plan/choose-columns.ts";
 import { batchOf, type Cell, cellsOf } from "../../rows/cells.ts";
-import { type Column, type Index, isKeyIndex, type LogicalType, type TableSchema } from "../../rows/schema.ts";
+import { type Column, type Index, isKeyIndex, type TableSchema } from "../../rows/schema.ts";
 import type { Shape } from "../link.ts";
 import type { Policy } from "../policy.ts";
 
@@ -25,11 +25,6 @@ export interface Reshaping {
 
 export function sameType(left: Column, right: Column): boolean {
   return JSON.stringify([left.type, left.native?.collation]) === JSON.stringify([right.type, right.native?.collation]);
-}
-
-function holdsAll(wider: LogicalType, type: LogicalType): boolean {
-  const rule = ruleFor(type, wider);
-  return rule !== undefined && (!rule.check || !rule.caution);
 }
 
 /** For a table whose rows are about to be replaced. Columns are paired by name. */
@@ -111,7 +106,7 @@ async function plan(
 }
 
 /** The value of a new column in the rows that are there. Undefined if it is unknown, or does not fit. */
-function fillFor({ definition }: Shape, source: Column, target: Column): Cell | undefined {
+export function fillFor({ definition }: Shape, source: Column, target: Column): Cell | undefined {
   const hex = definition.defaults[source.name];
   const rule = ruleFor(source.type, target.type);
   if (hex === undefined || !rule) return undefined;

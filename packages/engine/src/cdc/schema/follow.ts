@@ -3,6 +3,7 @@ import type { SchemaChange, SchemaPiece, TableDefinition } from "../../contracts
 import type { Target } from "../../contracts/target.ts";
 import { sameTable, type TableRef, tableName } from "../../rows/schema.ts";
 import { appendMarker } from "../apply/history.ts";
+import { DELETED } from "../apply/sink.ts";
 import type { Transaction } from "../apply/transaction.ts";
 import type { StreamContext } from "../context.ts";
 import type { Lane } from "../lane.ts";
@@ -12,6 +13,7 @@ import type { Entry } from "../state/record.ts";
 import { because, parentsOf } from "../state/roster.ts";
 import { refuseUnfitTarget } from "../table-checks.ts";
 import { planInPlace, planReshape } from "./alteration.ts";
+import { fillsAfter, holdsRowsOf, widenFor } from "./merged.ts";
 
 const STATEMENT_CHARACTERS = 4000;
 const RESHAPED = words("Its columns changed in a way that needs a new copy.", "列的变化需要重新复制。");
@@ -147,7 +149,8 @@ async function followMember(scene: Scene, entry: Entry, change: SchemaChange): P
   if (change.kind === "truncated") return followTruncate(scene, entry);
   if (change.kind === "dropped") roster.markDropped(entry);
   else if (change.kind === "replaced") roster.markStale(entry, change.reason);
-  else if (change.kind === "altered" && lane.name === "main") return followAlter(scene, entry, change);
+  else if (change.kind === "altered" && lane.name === "main")
+    return (entry.rule.stamp ? followShard : followAlter)(scene, entry, change);
   else if (copy && lane.name === "side" && keepsColumns(copy.definition, change))
     return { amend: () => Object.assign(copy, { definition: change.definition }) };
   else roster.markStale(entry, words("It changed while it was being copied.", "它在复制期间发生了结构变更。"));
@@ -165,9 +168,11 @@ function followTruncate({ context, lane, target, piece }: Scene, entry: Entry): 
     async write(transaction): Promise<void> {
       const sink = await transaction.sink(entry.ref);
       if (!sink) return;
-      const { table, own, name } = sink.link;
+      const { table, own, name, owner } = sink.link;
       if (policy.mode === "history") return appendMarker(sink, "truncate", store.sequence++, piece.since);
-      await (own[0] ? target.editor.markAll(table.ref, own[0]) : target.editor.removeAll(table.ref));
+      await (own[0]
+        ? target.editor.setAll(table.ref, own[0], DELETED, owner)
+        : target.editor.removeAll(table.ref, { owner }));
       await context.dirt.supersedeAll(name);
     },
   };
@@ -215,6 +220,31 @@ async function followAlter(scene: Scene, entry: Entry, { definition, origins }: 
   };
 }
 
+async function followShard(scene: Scene, entry: Entry, { definition, origins }: Change<"altered">): Promise<Step> {
+  const { context, target } = scene;
+  const { policy, roster } = context;
+  const shape = { definition, rule: entry.rule };
+  const [old, next] = [
+    shapeOf(policy, entry.target, entry.shape as typeof shape),
+    shapeOf(policy, entry.target, shape),
+  ];
+  const table = await widenFor(context, target, next);
+  const fills = table && fillsAfter(context, table, { old, next }, origins);
+  if (!table || !fills || !seesParents(scene, definition)) {
+    roster.markStale(entry, RESHAPED);
+    return {};
+  }
+  const { owner } = linkTo(policy, next, table);
+  const retains =
+    entry.retains || (policy.keepsColumns && old.definition.columns.some(({ name }) => !origins.includes(name)));
+  return {
+    async write(): Promise<void> {
+      for (const { column, cell } of fills) await target.editor.setAll(table.ref, column, cell, owner);
+    },
+    amend: () => Object.assign(entry, { shape, retains }),
+  };
+}
+
 function renameInChildren(
   { context, lane }: Scene,
   old: TableDefinition,
@@ -258,7 +288,7 @@ async function followNewTable(scene: Scene, change: SchemaChange): Promise<Step>
   const entry = known ?? (entryFor(context, target, change.ref) as Entry);
   const inPlace =
     change.kind === "created" && lane.name === "main" && !entry.shape && seesParents(scene, change.definition);
-  if (!inPlace || (await target.hasRows(entry.target))) {
+  if (!inPlace || (await holdsRowsOf(target, entry))) {
     if (!known) roster.add(entry);
     roster.markStale(entry, words("It is new in the source.", "它是源端的新表。"));
     return {};
@@ -267,7 +297,8 @@ async function followNewTable(scene: Scene, change: SchemaChange): Promise<Step>
   const next = shapeOf(policy, entry.target, shape);
   const present = await target.describe(entry.target);
   refuseUnfitTarget(context, target, entry, present);
-  if (present) {
+  if (present && entry.rule.stamp) linkTo(policy, next, (await widenFor(context, target, next)) ?? present);
+  else if (present) {
     linkTo(policy, next, present);
     const { changes } = await planReshape({ policy, target, present, next });
     if (changes.length > 0) await target.editor.alter(present, changes);
@@ -275,7 +306,8 @@ async function followNewTable(scene: Scene, change: SchemaChange): Promise<Step>
     const design = await target.design(next.wanted);
     linkTo(policy, next, design.table);
     await target.create(design);
-    for (const reason of await target.buildIndexes(design)) context.report.log("warn", reason, tableName(entry.ref));
+    for (const reason of await context.inTurn(() => target.buildIndexes(design)))
+      context.report.log("warn", reason, tableName(entry.ref));
   }
   return {
     amend(): void {

@@ -1,30 +1,38 @@
 import { DriftlessError, type Job, type StreamRequest, suggest, words } from "@driftless/spec";
-import type { ListedTable } from "../../contracts/source.ts";
+import type { ListedTable, Source } from "../../contracts/source.ts";
 import type { Target } from "../../contracts/target.ts";
-import { type SelectedTable, selectTables } from "../../plan/select-tables.ts";
+import { catalogueOf, type SelectedTable, selectTables } from "../../plan/select-tables.ts";
 import { sameTable, type TableRef, tableName } from "../../rows/schema.ts";
+import { shardsOf } from "../../sessions.ts";
 import type { StreamContext } from "../context.ts";
 import type { Entry } from "./record.ts";
 
 /** The working tables of gh-ost and pt-online-schema-change. */
 const SHADOW_TABLE = /^_+.+_(gho|ghc|ghk|del|new|old)$/;
 
-function select(job: Job, tables: readonly ListedTable[], defaultSchema: string): SelectedTable[] {
+function select({ job, shard, log }: StreamContext, tables: readonly ListedTable[]): SelectedTable[] {
   const named = (job.tables ?? []).map((entry) => (typeof entry === "string" ? entry : entry.from));
   const listed = tables.filter(({ ref }) => !SHADOW_TABLE.test(ref.name) || named.includes(ref.name));
-  return selectTables(job, listed, defaultSchema, { mayBeMissing: true });
+  return selectTables(job, { shard, tables: listed, defaultSchema: log.info.defaultSchema }, { mayBeMissing: true });
 }
 
-function newEntry({ ref, to, columns }: SelectedTable, target: Target): Entry {
-  return { ref, target: target.locate(ref, to), rule: { to, columns }, state: "stale" };
+function newEntry({ ref, to, columns, key, stamp }: SelectedTable, target: Target): Entry {
+  return { ref, target: target.locate(ref, to), rule: { to, columns, key, stamp }, state: "stale" };
 }
 
-const listing = (ref: TableRef): ListedTable => ({ ref, view: false, rows: null, bytes: null, key: [] });
+const listing = (ref: TableRef): ListedTable => ({
+  ref,
+  foreign: ref.schema !== undefined,
+  view: false,
+  rows: null,
+  bytes: null,
+  key: [],
+});
 
 /** The entry for a table that the log shows for the first time, if the job covers it. */
-export function entryFor({ job, log }: StreamContext, target: Target, ref: TableRef): Entry | undefined {
-  if (ref.schema !== undefined || ref.name.startsWith("_driftless_")) return undefined;
-  const [selected] = select(job, [listing(ref)], log.info.defaultSchema);
+export function entryFor(context: StreamContext, target: Target, ref: TableRef): Entry | undefined {
+  if (ref.schema === "mysql" || ref.name.startsWith("_driftless_")) return undefined;
+  const [selected] = select(context, [listing(ref)]);
   return selected && newEntry(selected, target);
 }
 
@@ -32,11 +40,12 @@ export function entryFor({ job, log }: StreamContext, target: Target, ref: Table
  * Holds the entries against the job's `tables` and today's catalogue. Gives those that the job no longer covers.
  * While the job stays as it is this is not needed: the log tells of each new table, at the right position.
  */
-export function enrolTables(context: StreamContext, target: Target, listed: readonly ListedTable[]): Entry[] {
-  const { job, log, roster, store, policy } = context;
+export async function enrolTables(context: StreamContext, source: Source, target: Target): Promise<Entry[]> {
+  const { job, shard, roster, store, policy } = context;
+  const { tables: listed } = await catalogueOf(job, source, shard);
   const known = roster.entries.filter(({ ref }) => !listed.some((table) => sameTable(table.ref, ref)));
   const tables = [...listed.filter(({ view }) => !view), ...known.map(({ ref }) => listing(ref))];
-  const wanted = select(job, tables, log.info.defaultSchema).map((table) => newEntry(table, target));
+  const wanted = select(context, tables).map((table) => newEntry(table, target));
   const left = roster.entries.filter(
     (entry) => !wanted.some(({ ref, target: into }) => sameTable(ref, entry.ref) && sameTable(into, entry.target)),
   );
@@ -47,7 +56,7 @@ export function enrolTables(context: StreamContext, target: Target, listed: read
   for (const fresh of wanted) {
     const entry = roster.get(fresh.ref);
     if (!entry) roster.add({ ...fresh, skipsSnapshot: policy.start !== "snapshot" });
-    else if (JSON.stringify(entry.rule.columns) !== JSON.stringify(fresh.rule.columns)) {
+    else if (columnsText(entry.rule) !== columnsText(fresh.rule)) {
       entry.rule = fresh.rule;
       roster.markStale(entry, words("The job's columns changed.", "任务的列已更改。"));
     }
@@ -57,8 +66,11 @@ export function enrolTables(context: StreamContext, target: Target, listed: read
   return left;
 }
 
-export function rulesOf({ tables }: Job): string {
-  return JSON.stringify(tables ?? null);
+const columnsText = ({ columns, stamp }: Entry["rule"]): string =>
+  JSON.stringify([columns, stamp?.column, stamp?.value]);
+
+export function rulesOf(job: Job): string {
+  return JSON.stringify([job.tables, shardsOf(job).length > 1]);
 }
 
 export function carryOut({ roster, store, report }: StreamContext, { action, table }: StreamRequest): void {
@@ -82,6 +94,6 @@ export function carryOut({ roster, store, report }: StreamContext, { action, tab
   };
   for (const entry of entries) {
     if (action === "copy") copyAgain(entry);
-    else roster.suspend(entry, words("It was suspended on request.", "已按请求暂停。"));
+    else if (action === "suspend") roster.suspend(entry, words("It was suspended on request.", "已按请求暂停。"));
   }
 }

@@ -4,7 +4,13 @@ import { decodeStored, kindOf, LEDGER_FORMAT, refSchema } from "../../batch/reco
 import type { LogPosition, TableDefinition } from "../../contracts/log.ts";
 
 const definitionSchema = z.custom<TableDefinition>((value) => Array.isArray((value as TableDefinition)?.columns));
-const ruleSchema = z.object({ to: z.string().optional(), columns: z.array(columnEntrySchema).optional() });
+const ruleSchema = z.object({
+  to: z.string().optional(),
+  columns: z.array(columnEntrySchema).optional(),
+  key: z.array(z.string()).optional(),
+  /** Set for a table that shares its target. It touches only the rows that bear this. */
+  stamp: z.object({ column: z.string(), value: z.string() }).optional(),
+});
 export type Rule = z.infer<typeof ruleSchema>;
 
 const copySchema = z.object({

@@ -1,0 +1,266 @@
+import { setMaxListeners } from "node:events";
+import {
+  DEFAULTS,
+  DriftlessError,
+  type Problem,
+  type RunSummary,
+  type TableTotals,
+  toProblem,
+  type Verification,
+  words,
+} from "@driftless/spec";
+import type { Ledger } from "../contracts/ledger.ts";
+import type { Target } from "../contracts/target.ts";
+import type { ResolvedJob, RunHost } from "../host.ts";
+import { Checklist } from "../plan/checklist.ts";
+import { planJob } from "../plan/job-plan.ts";
+import { byTarget, type TablePlan } from "../plan/table-plan.ts";
+import { overallVerification } from "../verify/judge-totals.ts";
+import { Channel, FIRST_CONTACT_RETRIES, RETRIES } from "./channel.ts";
+import { checkTotals, refuseMismatch } from "./check-totals.ts";
+import type { PlannedWork, RunContext } from "./context.ts";
+import { copyWithProgress, countSource } from "./copy.ts";
+import { DirtyLimit } from "./dirty-limit.ts";
+import { closeRun, commitOutcome, discardProgress, refuseShrinking, tidyUp } from "./finish.ts";
+import { followDrift, refuseChangedColumns } from "./follow-drift.ts";
+import type { Memory } from "./memory.ts";
+import { Meter, sumCounters } from "./meter.ts";
+import { cannotResume, NO_LEDGER } from "./no-ledger.ts";
+import { type OpenRun, openRun } from "./open-run.ts";
+import { prepareTables } from "./prepare.ts";
+import { decodeRecord, type Outcome } from "./record.ts";
+import { RunReporter } from "./run-reporter.ts";
+import { runStatements } from "./statements.ts";
+import { localThrottle } from "./throttle.ts";
+
+/** A worker kills a task six seconds after a cancel. */
+const TIDY_MS = 5000;
+
+const BEGAN_UNVERIFIED = words(
+  "The run began with verify: none, so what the target held before is unknown, and its totals cannot be checked.",
+  "该运行以 verify: none 开始，目标端原有的数据未知，因此无法校验合计。",
+);
+
+/** One try at a batch run, under one plan. */
+export class Attempt {
+  private readonly resolved: ResolvedJob;
+  private readonly host: RunHost;
+  private readonly report: RunReporter;
+  /** Ends the copy, on its first failure or when the host cancels. */
+  private readonly stop = new AbortController();
+  /** Plans and finishes. It outlives a failed copy. */
+  private readonly lead: Channel;
+  private keepsLedger = true;
+  private plans: readonly TablePlan[] = [];
+  private plannedFrom?: Memory;
+  private run?: OpenRun;
+  private meter = new Meter([]);
+  private resumed = false;
+  private copied = false;
+  private verification?: Verification;
+
+  constructor(resolved: ResolvedJob, host: RunHost) {
+    this.resolved = resolved;
+    this.host = host;
+    this.report = new RunReporter(host.emit);
+    setMaxListeners(0, this.stop.signal);
+    this.lead = this.channel(host.signal, 0);
+  }
+
+  /** Never rejects. */
+  async toEnd(): Promise<RunSummary> {
+    const started = performance.now();
+    const cancel = (): void => this.stop.abort();
+    this.host.signal.addEventListener("abort", cancel);
+    let ending: Pick<RunSummary, "state" | "error"> & Partial<Outcome>;
+    try {
+      ending = { state: "succeeded", ...(await this.steps()) };
+    } catch (error) {
+      ending = this.host.signal.aborted ? { state: "cancelled" } : { state: "failed", error: toProblem(error) };
+    }
+    this.host.signal.removeEventListener("abort", cancel);
+    this.lead.close();
+    if (ending.state !== "succeeded" && this.startsOver(ending.error))
+      await this.discard(ending.error ? undefined : TIDY_MS);
+    const { tables = this.meter.tableProgress(), verification = this.verification } = ending;
+    const seconds = Math.round(performance.now() - started) / 1000;
+    return {
+      ...ending,
+      ...sumCounters(tables),
+      runId: this.run?.record.runId,
+      seconds,
+      resumed: this.resumed,
+      tables,
+      verification,
+    };
+  }
+
+  private async steps(): Promise<Outcome> {
+    const { lead, host, report } = this;
+    const { job } = this.resolved;
+    report.phase("checking");
+    for (const warning of await this.plan(host.continuing ? RETRIES : FIRST_CONTACT_RETRIES))
+      report.problem("warn", warning);
+    if (!this.keepsLedger && host.continuing && (job.write ?? DEFAULTS.write) === "append") throw cannotResume();
+    this.run = await lead.run(async () => {
+      const target = await lead.target();
+      return openRun({ job, host, report, target, ledger: this.ledgerOf(target) }, this.plans);
+    });
+    const { record } = this.run;
+    this.resumed = record.outcome !== undefined;
+    const outcome = record.outcome ?? (await this.load(await this.prepare()));
+    if (record.finished) return outcome;
+    await this.onLead((run) => tidyUp(run, this.plans));
+    await this.statements("after");
+    await this.onLead((run) => closeRun(run, this.plans));
+    return outcome;
+  }
+
+  /** Throws the first refusal, and gives the warnings. */
+  private async plan(retries = RETRIES): Promise<Problem[]> {
+    const { lead } = this;
+    const { job } = this.resolved;
+    const checklist = await lead.run(async () => {
+      const [findings, target] = [new Checklist(), await lead.target()];
+      const memory = this.run?.record.memory ?? decodeRecord(await target.ledger.peek(job.name))?.memory;
+      const plan = await planJob({ job, source: (shard) => lead.source(shard), target, checklist: findings, memory });
+      [this.plans, this.keepsLedger, this.plannedFrom] = [plan.tables, plan.keepsLedger, memory];
+      return findings;
+    }, retries);
+    const [refusal] = checklist.problems("failed");
+    if (refusal) throw new DriftlessError(refusal);
+    return checklist.problems("warning").filter(({ code }) => code !== "schema-changed");
+  }
+
+  /** Each step may leave the plan out of date: a reset, a run that ended meanwhile, an ALTER, or the job's own SQL. */
+  private async prepare(): Promise<PlannedWork[]> {
+    const { memory } = (this.run as OpenRun).record;
+    if (JSON.stringify(this.plannedFrom?.positions ?? []) !== JSON.stringify(memory.positions)) await this.plan();
+    let outdated = false;
+    await this.onLead(async (run) => {
+      // An ALTER whose reply was lost may have happened.
+      if (outdated) await this.plan(0);
+      outdated = true;
+      outdated = await followDrift(run, this.plans);
+    });
+    if ((await this.statements("before")) || outdated) await this.plan();
+    const tables = await this.onLead((run) => prepareTables(run, this.plans, (shard) => this.lead.source(shard)));
+    this.meter = new Meter(this.plans, tables);
+    this.resumed = tables.some(({ chunks }) => chunks.length > 0);
+    if (this.resumed) this.report.log("info", words("Resuming at the unfinished chunks.", "从未完成的分块继续。"));
+    return tables;
+  }
+
+  /** Their session is closed afterwards, with whatever they have set in it. */
+  private async statements(when: "before" | "after"): Promise<boolean> {
+    if (!this.resolved.job.sql?.[when]) return false;
+    await this.onLead((run) => runStatements(run, when));
+    this.lead.close();
+    return true;
+  }
+
+  private async load(tables: PlannedWork[]): Promise<Outcome> {
+    const { job } = this.resolved;
+    try {
+      await this.copy(tables);
+      if (job.verify !== "none") await this.verify(tables);
+    } catch (error) {
+      throw await this.causeOf(error);
+    }
+    const outcome = { tables: this.meter.tableProgress(), verification: this.verification };
+    if (job.write === "overwrite") this.report.phase("publishing");
+    await this.onLead((run) => refuseShrinking(run, tables));
+    await this.onLead((run) => commitOutcome(run, tables, outcome));
+    return outcome;
+  }
+
+  private async copy(tables: PlannedWork[]): Promise<void> {
+    const { stop, host, meter, report, keepsLedger } = this;
+    const { job, claim, record } = this.run as OpenRun;
+    const run: RunContext = {
+      ...{ job, write: job.write ?? DEFAULTS.write, claim, runId: record.runId, keepsLedger, meter, report },
+      ledgerOf: (target) => this.ledgerOf(target),
+      throttle: localThrottle(job.speed, stop.signal),
+      dirtyLimit: new DirtyLimit(job.dirty, meter, () => countSource(this.channel(stop.signal, 0), tables)),
+      dirtyStore: host.dirty,
+    };
+    report.phase("copying");
+    const count = job.speed?.channels ?? DEFAULTS.channels;
+    const channels = Array.from({ length: count }, (_, index) => this.channel(stop.signal, index + 1));
+    await copyWithProgress(run, tables, { planner: this.lead, channels, stop }, host.emit);
+    this.copied = true;
+    run.dirtyLimit.judgeFraction(sumCounters(meter.tableProgress()).rowsRead);
+  }
+
+  private async verify(tables: readonly PlannedWork[]): Promise<void> {
+    const { lead, report } = this;
+    if (tables.some(({ entry }) => !entry.before)) return report.log("warn", BEGAN_UNVERIFIED);
+    report.phase("verifying");
+    const results: TableTotals[] = [];
+    for (const group of byTarget(tables, ({ entry }) => entry.target)) {
+      const result = await lead.run(() => checkTotals(lead, group));
+      const { table, verdict, explanation } = result;
+      report.log(
+        verdict === "match" ? "info" : "warn",
+        words(`"${table}": ${explanation.en}`, `“${table}”：${explanation.zh}`),
+        table,
+      );
+      results.push(result);
+    }
+    this.verification = overallVerification(results);
+    refuseMismatch(this.verification);
+  }
+
+  /** A column that was dropped or retyped shows first as a failed statement, or as dirty rows. */
+  private async causeOf(error: unknown): Promise<unknown> {
+    const { lead } = this;
+    if (this.host.signal.aborted || !["statement-failed", "dirty-limit"].includes(toProblem(error).code)) return error;
+    try {
+      for (const plan of this.plans)
+        await lead.run(async () => refuseChangedColumns(await lead.source(plan.shard), plan), 0);
+      return error;
+    } catch (found) {
+      return toProblem(found).code === "table-changed" ? found : error;
+    }
+  }
+
+  /**
+   * Whether the progress of a run that failed or was cancelled is dropped. An append keeps it, or rows would double.
+   * An upsert drops it when resuming could only reach the same verdict, and an overwrite leaves no stage behind.
+   */
+  private startsOver(error?: Problem): boolean {
+    const { write } = this.resolved.job;
+    if (!this.run || error?.code === "superseded") return false;
+    if (write === "overwrite") return error !== undefined || !this.host.handsOver?.();
+    return write === "upsert" && this.copied && error?.retryable === false;
+  }
+
+  /** The first error is the one to report. What this leaves behind, the next attempt removes. */
+  private async discard(withinMs = 12 * TIDY_MS): Promise<void> {
+    const channel = this.channel(AbortSignal.timeout(withinMs), 0);
+    await this.onLead(discardProgress, channel, FIRST_CONTACT_RETRIES).catch(() => {});
+    channel.close();
+  }
+
+  private onLead<Result>(
+    task: (run: OpenRun) => Promise<Result>,
+    channel = this.lead,
+    retries = RETRIES,
+  ): Promise<Result> {
+    return channel.run(async () => {
+      const target = await channel.target();
+      return task({ ...(this.run as OpenRun), target, ledger: this.ledgerOf(target) });
+    }, retries);
+  }
+
+  private ledgerOf(target: Target): Ledger {
+    return this.keepsLedger ? target.ledger : NO_LEDGER;
+  }
+
+  private channel(signal: AbortSignal, slot: number): Channel {
+    return new Channel(this.resolved, signal, {
+      onRetry: (channel, fault) => this.report.retrying(channel, fault),
+      onTarget: async (target) => this.run && this.ledgerOf(target).join(this.run.claim, slot),
+    });
+  }
+}

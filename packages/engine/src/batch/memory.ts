@@ -1,0 +1,59 @@
+import { z } from "zod";
+import type { Position } from "../plan/cursor.ts";
+import type { KnownShape } from "../plan/drift.ts";
+import type { SelectedTable } from "../plan/select-tables.ts";
+import { type TableRef, tableName } from "../rows/schema.ts";
+import { nameIn } from "../sessions.ts";
+
+const positionKeySchema = z.object({ table: z.string(), target: z.string(), where: z.string().optional() });
+export type PositionKey = z.infer<typeof positionKeySchema>;
+
+const approvalSchema = z.object({ what: z.string(), rows: z.int().optional() });
+/** Something that a run stopped before. `rows` is how many an overwrite would have left. */
+export type Approval = z.infer<typeof approvalSchema>;
+
+export const memorySchema = z.object({
+  positions: z.array(positionKeySchema.extend({ column: z.string(), value: z.string() })),
+  shapes: z.array(
+    z.object({ target: z.string(), shape: z.custom<KnownShape>((it) => Array.isArray((it as KnownShape)?.columns)) }),
+  ),
+  handledRequest: z.int(),
+  /** What the last attempt stopped before, and what a person has let through since the last success. */
+  pending: z.array(approvalSchema),
+  approved: z.array(approvalSchema),
+});
+/** What each run of a batch job hands on to the next. */
+export type Memory = z.infer<typeof memorySchema>;
+
+export function emptyMemory(): Memory {
+  return { positions: [], shapes: [], handledRequest: 0, pending: [], approved: [] };
+}
+
+export function positionKey({ shard, ref, where }: SelectedTable, target: TableRef): PositionKey {
+  return { table: nameIn(shard, tableName(ref)), target: tableName(target), where };
+}
+
+/** Another filter may pass older rows, so it starts over, unless that would append rows twice. */
+export function storedPosition(memory: Memory | undefined, key: PositionKey, anyFilter: boolean): Position | undefined {
+  const ofTable = memory?.positions.filter(({ table, target }) => table === key.table && target === key.target) ?? [];
+  return (
+    ofTable.find(({ where }) => where === key.where) ?? (anyFilter && ofTable.length === 1 ? ofTable[0] : undefined)
+  );
+}
+
+/** Replaces every position of these tables. One without a value is forgotten. */
+export function withPositions(
+  { positions }: Memory,
+  changes: readonly { key: PositionKey; column: string; value: string | null }[],
+): Memory["positions"] {
+  const idOf = ({ table, target }: PositionKey): string => JSON.stringify([table, target]);
+  const changed = new Set(changes.map(({ key }) => idOf(key)));
+  return [
+    ...positions.filter((position) => !changed.has(idOf(position))),
+    ...changes.flatMap(({ key, column, value }) => (value === null ? [] : { ...key, column, value })),
+  ];
+}
+
+export function knownShape(memory: Memory | undefined, target: TableRef): KnownShape | undefined {
+  return memory?.shapes.find((known) => known.target === tableName(target))?.shape;
+}

@@ -1,0 +1,150 @@
+import { randomUUID } from "node:crypto";
+import {
+  DEFAULTS,
+  DriftlessError,
+  type Job,
+  type ProblemInit,
+  type StreamRequest,
+  suggest,
+  words,
+} from "@driftless/spec";
+import type { Claim, Ledger } from "../contracts/ledger.ts";
+import type { Target } from "../contracts/target.ts";
+import type { RunHost } from "../host.ts";
+import { readPosition } from "../plan/cursor.ts";
+import type { TablePlan } from "../plan/table-plan.ts";
+import { sameTable, tableName } from "../rows/schema.ts";
+import type { Reporter } from "./context.ts";
+import { type Approval, emptyMemory, withPositions } from "./memory.ts";
+import { decodeRecord, fingerprint, LEDGER_FORMAT, type RunRecord } from "./record.ts";
+
+/** A run that holds its claim, on one session to the target. */
+export interface OpenRun {
+  job: Job;
+  host: RunHost;
+  target: Target;
+  ledger: Ledger;
+  report: Reporter;
+  claim: Claim;
+  record: RunRecord;
+}
+
+export function saveRecord({ ledger, claim, record }: Pick<OpenRun, "ledger" | "claim" | "record">): Promise<void> {
+  return ledger.save(claim, JSON.stringify(record));
+}
+
+/** Stores what waits, so that an approval lets through this and nothing that comes later. */
+export async function stopForApproval(
+  run: OpenRun,
+  pending: Approval[],
+  why: Omit<ProblemInit, "code">,
+): Promise<never> {
+  run.record.memory.pending = pending;
+  await saveRecord(run);
+  throw new DriftlessError({ code: "approval-needed", ...why });
+}
+
+export function approvalOf({ record }: OpenRun, what: string): Approval | undefined {
+  return record.memory.approved.findLast((approval) => approval.what === what);
+}
+
+/** Whether a run that had only tidying left still did all that the job now asks. */
+async function outcomeStands({ job, target, record }: OpenRun, plans: readonly TablePlan[]): Promise<boolean> {
+  for (const plan of plans) {
+    const entry = record.tables.find(({ name, target: ref }) => name === plan.name && sameTable(ref, plan.target.ref));
+    if (entry?.fingerprint !== fingerprint(plan, job.write ?? DEFAULTS.write)) return false;
+    const wrote = record.outcome?.tables.some(({ table, rowsWritten }) => table === entry.name && rowsWritten > 0);
+    if (wrote ? !(await target.hasRows(entry.target)) : plan.design) return false;
+  }
+  return true;
+}
+
+/** An append that stopped halfway has rows beyond its position. Starting anew from there would double them. */
+function mustBeFinished({ write = DEFAULTS.write }: Job, { tables, finished }: RunRecord): boolean {
+  return write === "append" && !finished && tables.some(({ ready, increment }) => ready && increment);
+}
+
+function resetPositions(
+  { record, report }: OpenRun,
+  plans: readonly TablePlan[],
+  { table, position }: StreamRequest,
+): void {
+  const incremental = plans.flatMap((plan) => (plan.cursor ? { ...plan, column: plan.cursor.column } : []));
+  const chosen = incremental.filter(({ name, target }) => [undefined, name, tableName(target.ref)].includes(table));
+  if (chosen.length === 0) {
+    throw new DriftlessError({
+      code: "table-missing",
+      side: "job",
+      message: words(
+        `The job has no incremental table "${table ?? "*"}" to reset.`,
+        `任务中没有可重置的增量表“${table ?? "*"}”。`,
+      ),
+      hint: suggest(
+        table ?? "",
+        incremental.map(({ name }) => name),
+      ),
+    });
+  }
+  const changes = chosen.map(({ positionKey: key, column }) => ({
+    ...{ key, column: column.name },
+    value: position === undefined ? null : readPosition(position, column, "position"),
+  }));
+  record.memory.positions = withPositions(record.memory, changes);
+  for (const entry of record.tables)
+    if (chosen.some(({ target }) => sameTable(target.ref, entry.target))) entry.ready = false;
+  record.outcome = undefined;
+  const to = position === undefined ? words("the start", "起点") : words(String(position), String(position));
+  report.milestone({
+    kind: "copy",
+    table,
+    message: words(`The position was reset to ${to.en}.`, `增量位置已重置为${to.zh}。`),
+  });
+}
+
+/** A request that cannot be carried out fails one attempt, and is then forgotten. */
+async function carryOutRequests(run: OpenRun, plans: readonly TablePlan[], isFirstRun: boolean): Promise<void> {
+  const { memory } = run.record;
+  for (const { id, ...request } of run.host.requests ?? []) {
+    if (id <= memory.handledRequest) continue;
+    memory.handledRequest = id;
+    // What was asked about another target's rows does not bind this one.
+    if (isFirstRun) continue;
+    try {
+      if (request.action === "approve") memory.approved.push(...memory.pending.splice(0));
+      if (request.action === "reset") resetPositions(run, plans, request);
+    } finally {
+      await saveRecord(run);
+    }
+  }
+}
+
+/** Claims the job, then resumes its unfinished run or starts one. The record's `runId` may be an earlier run's, which must end first. */
+export async function openRun(parts: Omit<OpenRun, "claim" | "record">, plans: readonly TablePlan[]): Promise<OpenRun> {
+  const { job, host, ledger, target } = parts;
+  const { claim, record: stored } = await ledger.claim(job.name);
+  const earlier = decodeRecord(stored);
+  const goesOn =
+    earlier &&
+    !host.restart &&
+    (host.runId === undefined ? !earlier.finished : host.runId === earlier.runId || mustBeFinished(job, earlier));
+  const record: RunRecord = goesOn
+    ? earlier
+    : {
+        ...{ format: LEDGER_FORMAT, runId: host.runId ?? randomUUID(), statements: { done: [] }, finished: false },
+        // They tell of the tables that the earlier run created, and of its stages.
+        tables: earlier?.tables.map((entry) => ({ ...entry, ready: false, fingerprint: "" })) ?? [],
+        memory: earlier?.memory ?? emptyMemory(),
+      };
+  const run = { ...parts, claim, record };
+  if (record.finished) return run;
+  if (!goesOn) {
+    await host.dirty.clear({ runId: record.runId });
+    await target.atomically(async () => {
+      if (earlier) await ledger.forgetChunks(earlier.runId);
+      await saveRecord(run);
+    });
+  }
+  await carryOutRequests(run, plans, !earlier);
+  if (record.outcome && !(await outcomeStands(run, plans))) record.outcome = undefined;
+  return run;
+}

@@ -1,0 +1,176 @@
+import { setMaxListeners } from "node:events";
+import { setTimeout as sleep } from "node:timers/promises";
+import { DriftlessError, type Problem, type RunSummary, type TableProgress, toProblem, words } from "@driftless/spec";
+import { Channel, FIRST_CONTACT_RETRIES } from "../batch/channel.ts";
+import { sumCounters } from "../batch/meter.ts";
+import { RunReporter } from "../batch/run-reporter.ts";
+import type { Claim } from "../contracts/ledger.ts";
+import type { ChangeLog, LogMark } from "../contracts/log.ts";
+import type { ResolvedJob, StreamHost } from "../host.ts";
+import { Checklist } from "../plan/checklist.ts";
+import { planJob } from "../plan/job-plan.ts";
+import { tableName } from "../rows/schema.ts";
+import { openLog, openShard } from "../sessions.ts";
+import { Dirt } from "./apply/dirt.ts";
+import type { StreamContext } from "./context.ts";
+import { policyOf } from "./policy.ts";
+import { checkStream, ledgerName } from "./preflight.ts";
+import { resumeRecord } from "./resume.ts";
+import { decodeStreamRecord, type Entry } from "./state/record.ts";
+import { Roster } from "./state/roster.ts";
+import { StreamStore } from "./state/store.ts";
+import { Stream } from "./stream.ts";
+import { StreamMeter } from "./stream-meter.ts";
+
+const BACK_OFF_MS = { first: 250, longest: 5000 };
+/** A run that is meant to end gives up after about three minutes without progress. */
+const BOUNDED_RETRIES = 40;
+
+/** What the streams of a job's shards share. */
+export type Shared = Pick<StreamContext, "throttle" | "inTurn">;
+
+/** After any passing fault it starts over from what the target has stored, which is all the recovery that there is. */
+export class StreamRun {
+  private readonly shard: string;
+  private readonly shared: Shared;
+  private readonly resolved: ResolvedJob;
+  private readonly host: StreamHost;
+  private readonly report: RunReporter;
+  private readonly meter = new StreamMeter();
+  private claim?: Claim;
+  private context?: StreamContext;
+  private goal?: LogMark;
+  private resumed = false;
+  private restart: boolean;
+
+  constructor(resolved: ResolvedJob, host: StreamHost, shard: string, shared: Shared) {
+    this.shard = shard;
+    this.shared = shared;
+    this.resolved = resolved;
+    this.host = host;
+    this.report = new RunReporter(host.emit);
+    this.restart = host.restart ?? false;
+  }
+
+  async toEnd(): Promise<RunSummary> {
+    const started = performance.now();
+    const error = await this.keepTrying();
+    const tables = (this.context?.roster.entries ?? []).map((entry) => this.progressOf(entry));
+    return {
+      state: this.host.signal.aborted ? "cancelled" : error ? "failed" : "succeeded",
+      error: this.host.signal.aborted ? undefined : error,
+      ...sumCounters(tables),
+      runId: this.context && (this.host.runId ?? this.context.store.record.streamId),
+      seconds: Math.round(performance.now() - started) / 1000,
+      resumed: this.resumed,
+      tables,
+    };
+  }
+
+  private async keepTrying(): Promise<Problem | undefined> {
+    const { host, report } = this;
+    report.phase("checking");
+    for (let failures = 0; ; failures++) {
+      const position = this.context?.store.checkpoints.main?.position.label;
+      const fault = await this.attempt().then(() => undefined, toProblem);
+      if (position !== this.context?.store.checkpoints.main?.position.label) failures = 0;
+      const retries =
+        !this.claim && !host.continuing ? FIRST_CONTACT_RETRIES : host.untilCaughtUp ? BOUNDED_RETRIES : Infinity;
+      if (!fault?.retryable || host.signal.aborted || failures >= retries) return fault;
+      report.retrying(this, fault);
+      const wait = Math.min(BACK_OFF_MS.first * 2 ** failures, BACK_OFF_MS.longest);
+      await sleep(wait, undefined, { signal: host.signal }).catch(() => {});
+    }
+  }
+
+  private async attempt(): Promise<void> {
+    const { resolved, host, report } = this;
+    const stop = new AbortController();
+    setMaxListeners(0, stop.signal);
+    const cancel = (): void => stop.abort();
+    host.signal.addEventListener("abort", cancel);
+    if (host.signal.aborted) cancel();
+    const channel = (slot: number, signal = stop.signal): Channel =>
+      new Channel(
+        resolved,
+        signal,
+        {
+          onRetry: (which, fault) => report.retrying(which, fault),
+          onTarget: async ({ ledger }) => this.claim && ledger.join(this.claim, slot),
+        },
+        this.shard,
+      );
+    let stream: Stream | undefined;
+    try {
+      const lead = channel(0);
+      const log = await openShard(openLog, resolved, this.shard, stop.signal);
+      if (!this.claim) await this.checkAndClaim(lead, log);
+      if (host.untilCaughtUp && this.goal?.server !== log.server) this.goal = await log.head();
+      const context = await this.load(lead, { log, stop, channel });
+      report.retrying(this);
+      stream = new Stream(context, lead);
+      stream.monitor.watch().catch((error: unknown) => stop.abort(error));
+      await stream.run(this.goal);
+      lead.close();
+      log.close();
+    } catch (error) {
+      stream?.monitor.report();
+      throw stop.signal.aborted ? stop.signal.reason : error;
+    } finally {
+      host.signal.removeEventListener("abort", cancel);
+      stop.abort();
+    }
+  }
+
+  /** A job that has begun is not held against today's catalogue, which may be ahead of its checkpoint. */
+  private async checkAndClaim(lead: Channel, log: ChangeLog): Promise<void> {
+    const { job } = this.resolved;
+    const target = await lead.target();
+    const checklist = new Checklist();
+    const name = ledgerName(job, this.shard);
+    this.resumed = decodeStreamRecord(await target.ledger.peek(name))?.started === true;
+    const plan = this.resumed
+      ? undefined
+      : await planJob({ job, source: (shard) => lead.source(shard), target, checklist });
+    await checkStream({ job, shard: this.shard, log, target, checklist }, plan?.tables ?? []);
+    const [refusal] = checklist.problems("failed");
+    if (refusal) throw new DriftlessError(refusal);
+    for (const warning of checklist.problems("warning")) this.report.problem("warn", warning);
+    this.claim = (await target.ledger.claim(name)).claim;
+  }
+
+  private async load(lead: Channel, parts: Pick<StreamContext, "log" | "stop" | "channel">): Promise<StreamContext> {
+    const { host, report, meter, shard } = this;
+    const { job } = this.resolved;
+    const policy = policyOf(job);
+    const target = await lead.target();
+    const store = await StreamStore.load(target, this.claim as Claim, policy.mode);
+    const roster = new Roster(store, (entry) => this.announce(entry));
+    const dirt = new Dirt(job.dirty, host.dirty, host.runId ?? store.record.streamId, store);
+    this.context = { ...parts, ...this.shared, shard, job, policy, host, store, roster, dirt, meter, report };
+    await dirt.load();
+    await resumeRecord(this.context, await lead.source(), target, this.restart);
+    this.restart = false;
+    return this.context;
+  }
+
+  private announce({ ref, state, note = words("", ""), fault }: Entry): void {
+    const table = tableName(ref);
+    const what =
+      state === "stale"
+        ? words(`"${table}" will be copied.`, `“${table}”将被复制。`)
+        : words(`"${table}" is no longer followed.`, `已不再同步“${table}”。`);
+    const message = words(`${what.en} ${note.en}`, what.zh + note.zh);
+    this.report.milestone({ kind: "copy", table, message });
+    if (fault) this.report.log("warn", message, table);
+  }
+
+  private progressOf({ ref, target, state }: Entry): TableProgress {
+    const table = tableName(ref);
+    return {
+      ...{ table, target: tableName(target), ...this.meter.total(table) },
+      state: state === "in-step" ? "done" : state === "copying" ? "copying" : "waiting",
+      ...{ rowsEstimated: null, chunksDone: 0, chunksPlanned: 0 },
+    };
+  }
+}

@@ -1,0 +1,152 @@
+import { type ConstantColumn, DriftlessError, suggest, type ValueRule, type ValueRules, words } from "@driftless/spec";
+import { afterRules, rulesFor } from "../fit/value-rules.ts";
+import type { Cell } from "../rows/cells.ts";
+import {
+  type Column,
+  type Index,
+  isKeyIndex,
+  keyOf,
+  type LogicalType,
+  type TableRef,
+  type TableSchema,
+  tableName,
+} from "../rows/schema.ts";
+import type { SelectedTable } from "./select-tables.ts";
+
+export interface ChosenColumn {
+  source: Column;
+  to: string;
+  rules?: readonly ValueRule[];
+  /** The job's own type for it, as written. */
+  type?: string;
+  /** Set where no column is read, and `source` only describes this cell. */
+  constant?: { cell: Cell; isStamp?: boolean };
+}
+
+/** What a job says of a table's columns. */
+export type ColumnChoice = Pick<SelectedTable, "columns" | "field" | "stamp" | "key" | "merges">;
+
+const STAMP_LENGTH = 180;
+
+/** The exact name, else the only one that differs from it in letter case alone. */
+export function findColumn(table: Pick<TableSchema, "columns">, name: string): Column | undefined {
+  const alike = table.columns.filter((column) => column.name.toLowerCase() === name.toLowerCase());
+  return alike.length === 1 ? alike[0] : alike.find((column) => column.name === name);
+}
+
+export function requireColumn(table: Pick<TableSchema, "ref" | "columns">, name: string, field: string): Column {
+  const column = findColumn(table, name);
+  if (column) return column;
+  throw new DriftlessError({
+    code: "column-missing",
+    side: "source",
+    field,
+    message: words(
+      `The source's table "${tableName(table.ref)}" has no column "${name}".`,
+      `源表“${tableName(table.ref)}”没有列“${name}”。`,
+    ),
+    hint: suggest(
+      name,
+      table.columns.map((it) => it.name),
+    ),
+  });
+}
+
+function constantOf({ value, to, type }: ConstantColumn, length?: number): ChosenColumn {
+  const logical: LogicalType =
+    typeof value === "boolean"
+      ? { kind: "boolean" }
+      : typeof value === "number"
+        ? { kind: "integer", bits: 64, unsigned: false }
+        : { kind: "text", length };
+  const cell = value === null ? null : Buffer.from(String(typeof value === "boolean" ? Number(value) : value));
+  return { source: { name: to, type: logical, nullable: value === null, declared: "" }, to, type, constant: { cell } };
+}
+
+/** The column of the source's name comes last. */
+export function chooseColumns(
+  { columns, field, stamp }: ColumnChoice,
+  table: TableSchema,
+  values?: ValueRules,
+): ChosenColumn[] {
+  const chosen = (columns ?? table.columns.map(({ name }) => name)).map((given, index): ChosenColumn => {
+    const entry = typeof given === "string" ? { from: given } : given;
+    if ("value" in entry)
+      return constantOf(
+        entry,
+        typeof entry.value === "string" && entry.value.length <= STAMP_LENGTH ? STAMP_LENGTH : undefined,
+      );
+    const source = requireColumn(table, entry.from, `${field}.columns[${index}]`);
+    return {
+      source,
+      to: entry.to ?? source.name,
+      type: entry.type,
+      rules: rulesFor(source, { ...values, ...entry.values }),
+    };
+  });
+  if (!stamp) return chosen;
+  const { source, to } = constantOf({ value: stamp.value, to: stamp.column }, STAMP_LENGTH);
+  return [...chosen, { source, to, constant: { cell: Buffer.from(stamp.value), isStamp: true } }];
+}
+
+export const readColumns = (chosen: readonly ChosenColumn[]): Column[] =>
+  chosen.flatMap(({ source, constant }) => (constant ? [] : source));
+
+export const loosened = (index: Index): Index => ({ ...index, unique: false, primary: false });
+
+function indexOn(name: string, columns: readonly string[], primary: boolean): Index {
+  return { name, unique: primary, primary, parts: columns.map((column) => ({ column })) };
+}
+
+/** The source's table as the target should have it: the chosen columns, and the indexes that lie within them. */
+export function wantedTable(
+  table: TableSchema,
+  chosen: readonly ChosenColumn[],
+  ref: TableRef,
+  choice: ColumnChoice,
+): TableSchema {
+  const { merges, stamp, field } = choice;
+  const read = chosen.filter(({ constant }) => !constant);
+  const renames = new Map(read.toReversed().map(({ source, to }) => [source.name, to]));
+  const unchanged =
+    table.columns.every(({ name }) => renames.get(name) === name) &&
+    !read.some(({ rules, type }) => rules?.length || type);
+  const plain = chosen.map(({ source, to, rules }) => ({
+    ...afterRules(source, rules),
+    name: to,
+    generated: false,
+    hasDefault: false,
+  }));
+  const own = table.indexes
+    .filter((index) => index.parts.every((part) => renames.has(part.column)))
+    .map(
+      (index): Index => ({
+        ...index,
+        parts: index.parts.map((part) => ({ ...part, column: renames.get(part.column) ?? part.column })),
+        // A special index's definition speaks of the source's columns.
+        special: index.special && (unchanged ? index.special : {}),
+      }),
+    );
+  const key =
+    choice.key?.map(
+      (name, at) => requireColumn({ ref: table.ref, columns: plain }, name, `${field}.key[${at}]`).name,
+    ) ??
+    keyOf(
+      own,
+      chosen.map(({ source, to }) => ({ ...source, name: to })),
+    );
+  // What is unique in each shard need not be unique in all of them together.
+  const kept = own.flatMap((index): Index[] => {
+    if (isKeyIndex(index, key)) return choice.key ? [] : [index];
+    if (!index.unique || !(merges || (choice.key && index.primary))) return [index];
+    return index.special ? [] : [{ ...loosened(index), name: index.primary ? "_driftless_source_key" : index.name }];
+  });
+  const indexes = [
+    ...(choice.key ? [indexOn("PRIMARY", key, true)] : []),
+    ...kept,
+    ...(stamp && stamp.column !== key[0] ? [indexOn("_driftless_source", [stamp.column], false)] : []),
+  ];
+  const columns = plain.map((column) => (key.includes(column.name) ? { ...column, nullable: false } : column));
+  const { query: _, ...facts } = table;
+  return { ...facts, ref, view: false, transactional: true, columns, indexes, key, references: [], referencedBy: [] };
+}

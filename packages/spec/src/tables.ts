@@ -1,0 +1,88 @@
+import { z } from "zod";
+
+export const identifierSchema = z
+  .string()
+  .min(1)
+  .max(256)
+  .regex(/^[^\0]*$/, "identifier");
+const identifier = identifierSchema;
+
+export const durationSchema = z.string().regex(/^[1-9]\d{0,5}[smhd]$/, "duration");
+const UNIT_SECONDS: Record<string, number> = { s: 1, m: 60, h: 3600, d: 86_400 };
+
+export function secondsOf(duration: string): number {
+  return Number.parseInt(duration, 10) * (UNIT_SECONDS[duration.slice(-1)] as number);
+}
+
+export const sqlSchema = z.string().min(1).max(65_536);
+
+export const valueRulesSchema = z.strictObject({
+  zeroDatesToNull: z.boolean().optional().describe("A date with a zero year, month or day becomes NULL"),
+  removeNul: z.boolean().optional().describe("NUL characters are removed from text and JSON"),
+  tinyintAsBoolean: z.boolean().optional().describe("TINYINT(1) becomes a boolean, true unless it is 0"),
+  timesAsUtcText: z.boolean().optional().describe("An instant becomes text such as 2025-01-31T08:00:00Z"),
+});
+export type ValueRules = z.infer<typeof valueRulesSchema>;
+export type ValueRule = keyof ValueRules;
+
+const columnType = z
+  .string()
+  .max(64)
+  .regex(/^[a-z][a-z\d ]*(\(\d+(, ?\d+)?\)[a-z ]*)?(\[\])?$/i, "type")
+  .optional()
+  .describe("The type that the column is created with, in the target's own SQL");
+
+export const copiedColumnSchema = z.strictObject({
+  from: identifier,
+  to: identifier.optional(),
+  type: columnType,
+  values: valueRulesSchema.optional().describe("Each overrides the job's rule"),
+});
+export type CopiedColumn = z.infer<typeof copiedColumnSchema>;
+
+export const constantColumnSchema = z.strictObject({
+  value: z.union([z.string().max(4096), z.int(), z.boolean(), z.null()]).describe("Write a decimal in quotes"),
+  to: identifier,
+  type: columnType,
+});
+export type ConstantColumn = z.infer<typeof constantColumnSchema>;
+
+export const columnEntrySchema = z.union([identifier, copiedColumnSchema, constantColumnSchema]);
+export type ColumnEntry = z.infer<typeof columnEntrySchema>;
+
+export const positionSchema = z.union([z.string().min(1).max(100), z.int()]);
+
+export const incrementalSchema = z.strictObject({
+  column: identifier.describe("A number or a time that grows with each new or changed row"),
+  lookBack: z
+    .union([durationSchema, z.int().min(1)])
+    .optional()
+    .describe("How far before the position each run starts: 5m for a time, 1000 for a number. Needs upsert"),
+  start: positionSchema.optional().describe("The position before the first run. Left out: every row is read"),
+});
+export type Incremental = z.infer<typeof incrementalSchema>;
+
+export const tableRuleSchema = z.strictObject({
+  from: identifier.describe(
+    "A table, a view, or a pattern in which * stands for any text and [0-15] for those numbers. With query, a name for its rows",
+  ),
+  to: identifier
+    .optional()
+    .describe("The name in the target. Each * repeats what the pattern matched. Tables with the same target merge"),
+  columns: z.array(columnEntrySchema).min(1).optional().describe("The columns to copy. Left out: all"),
+  where: sqlSchema.optional().describe("A condition in the source's own SQL"),
+  query: sqlSchema.optional().describe("A SELECT in the source's own SQL, which is read in place of a table"),
+  match: z.enum(["name", "position"]).optional().describe("How columns pair with an existing table's. Left out: name"),
+  key: z.array(identifier).min(1).max(16).optional().describe("The primary key that the table is created with"),
+  sourceColumn: identifier.optional().describe("A column of the target that gets the name of each row's source table"),
+  splitBy: identifier.optional().describe("The column that chunks are cut on. Left out: the key"),
+  incremental: z
+    .union([incrementalSchema, z.literal(false)])
+    .optional()
+    .describe("Overrides the job's. false: read the table whole"),
+});
+export type TableRule = z.infer<typeof tableRuleSchema>;
+
+export function tableRules({ tables = ["*"] }: { tables?: (string | TableRule)[] }): TableRule[] {
+  return tables.map((entry) => (typeof entry === "string" ? { from: entry } : entry));
+}
