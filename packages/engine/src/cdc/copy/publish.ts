@@ -22,6 +22,7 @@ const WITHOUT_SNAPSHOT = words(
   "It lacks the rows that no change has touched since the start.",
   "它不包含自起点以来未变更过的行。",
 );
+const BACK_AGAIN = words("The source has it again.", "源端又有了该表。");
 
 /** Brings both lanes to one position. There the side lane's tables are published and join the main lane, in one transaction. */
 export async function joinLanes(context: StreamContext, main: Lane, side: Lane): Promise<void> {
@@ -33,6 +34,12 @@ export async function joinLanes(context: StreamContext, main: Lane, side: Lane):
     return { amend: () => merge(context, side) };
   };
   if (store.record.main) await side.follow({ until: main.position, enough: abandoned });
+  // The statement that brought a table back may lie where no lane looked for it: before a start mark, or ahead of its drop.
+  for (const entry of context.roster.inState("dropped")) {
+    await forTable(context, entry, async () => {
+      if (await context.log.define(entry.ref)) context.roster.markStale(entry, BACK_AGAIN);
+    });
+  }
   for (const entry of side.members.entries) {
     if (!target.editor.altersAtomically) await forTable(context, entry, () => reshapeAhead(context, target, entry));
   }
