@@ -76,7 +76,9 @@ export async function followSchema(
   const steps: Step[] = [];
   try {
     for (const change of concerning) {
-      const entry = members.own(change.ref) && roster.get(change.ref);
+      // A child is already stale when the same statement has dropped its parent.
+      const isOurs = members.own(change.ref) || (change.kind === "dropped" && ours.includes(change));
+      const entry = isOurs && roster.get(change.ref);
       if (entry) steps.push(await followMember(scene, entry, change));
       else steps.push(isNew(change) ? await followNewTable(scene, change) : followParent(scene, change));
     }
