@@ -111,6 +111,16 @@ describe("a server of the test's own", () => {
     await pair.expectSame("t");
   });
 
+  test("another database of the same server stops it, until the tables are copied again", async () => {
+    const pair = await streamPair(postgresDatabase, TABLE, open);
+    await pair.catchUp();
+    pair.source = await opened(open());
+    await pair.source.query(`${TABLE}; UPDATE t SET id = 2`);
+    expect((await pair.run()).error).toMatchObject({ code: "source-changed" });
+    await pair.catchUp({}, COPY_AGAIN);
+    await pair.expectSame("t");
+  });
+
   test("another server under the same job stops it", async () => {
     const pair = await streamPair(postgresDatabase, TABLE);
     await pair.catchUp();

@@ -21,6 +21,18 @@ function modeChanged(from: string, to: string): DriftlessError {
   });
 }
 
+function databaseChanged(from: string, to: string): DriftlessError {
+  return new DriftlessError({
+    code: "source-changed",
+    side: "source",
+    message: words(
+      `The target's rows came from the database "${from}", and the job now reads "${to}".`,
+      `目标端的数据来自数据库“${from}”，而任务现在读取的是“${to}”。`,
+    ),
+    hint: words("Point the job back, or copy all its tables again.", "请把任务改回原数据库，或重新复制所有表。"),
+  });
+}
+
 /** Brings the stored record up to date with what has happened since it was saved: edits, requests and a failover. */
 export async function resumeRecord(
   context: StreamContext,
@@ -56,6 +68,12 @@ export async function resumeRecord(
     if (record.started) carryOut(context, request);
     record.handledRequest = id;
   }
+
+  const { defaultSchema } = log.info;
+  const { database = defaultSchema } = record;
+  if (database !== defaultSchema && roster.entries.some(({ state }) => state === "in-step" || state === "copying"))
+    throw databaseChanged(database, defaultSchema);
+  record.database = defaultSchema;
 
   const moved = words("The source is now another server.", "源端已切换到另一台服务器。");
   if (record.side && checkpoints.side?.position.server !== log.server) {

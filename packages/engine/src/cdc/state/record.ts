@@ -60,6 +60,8 @@ const recordSchema = z.object({
   kind: z.literal("cdc"),
   streamId: z.string(),
   mode: z.string(),
+  /** The source's database. A position in the log suits every database of its server. */
+  database: z.string().optional(),
   /** The job's `tables` when the entries were last held against them. */
   rules: z.string(),
   /** The job's `start` has been used. */
