@@ -37,7 +37,7 @@ export const OWN_COLUMNS: Record<Policy["mode"], readonly Column[]> = {
 };
 
 /** The table that the target should have, from the one that a plain copy would make. */
-export function streamShape({ mode, operations }: Policy, plain: TableSchema): TableSchema {
+export function streamShape({ mode, operations, schemaChanges }: Policy, plain: TableSchema): TableSchema {
   const columns = [...plain.columns, ...OWN_COLUMNS[mode]];
   if (mode === "history") {
     const indexes = plain.indexes.filter((index) => isKeyIndex(index, plain.key)).slice(0, 1);
@@ -48,7 +48,7 @@ export function streamShape({ mode, operations }: Policy, plain: TableSchema): T
       key: [],
     };
   }
-  if (mode === "mirror" && operations.size === 3) return plain;
+  if (mode === "mirror" && operations.size === 3 && schemaChanges !== "keep") return plain;
   // A row that the source has deleted or changed may stay, and hold a value that the source has given to another.
   const indexes = plain.indexes
     .filter((index) => !(index.unique && index.special))
