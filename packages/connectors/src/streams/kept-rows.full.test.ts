@@ -13,4 +13,17 @@ describe.each(TARGETS)("into %s", (_, openTarget) => {
     await pair.catchUp(job);
     expect(await rowsIn(pair.target, "t", "id")).toEqual([{ id: "1" }, { id: "2" }]);
   });
+
+  test("rows that the target had before a start from now count as live, so a cascade marks them", async () => {
+    const tables = (key) =>
+      `CREATE TABLE p (id INT PRIMARY KEY); CREATE TABLE c (id INT PRIMARY KEY, p INT ${key}); INSERT INTO p VALUES (1), (2); INSERT INTO c VALUES (1, 1), (2, 2)`;
+    const pair = await streamPair(openTarget, tables(", FOREIGN KEY (p) REFERENCES p (id) ON DELETE CASCADE"));
+    await pair.target.query(tables(""));
+    const job = { cdc: { start: "now", mode: "mark-deleted" } };
+    await pair.catchUp(job);
+    await pair.source.query("DELETE FROM p WHERE id = 1");
+    await pair.catchUp(job);
+    expect(await rowsIn(pair.target, "c WHERE _driftless_deleted", "id")).toEqual([{ id: "1" }]);
+    expect(await rowsIn(pair.target, "c WHERE NOT _driftless_deleted", "id")).toEqual([{ id: "2" }]);
+  });
 });

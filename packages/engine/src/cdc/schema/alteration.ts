@@ -4,6 +4,7 @@ import { findMisfits, holdsAll, ruleFor } from "../../fit/fit.ts";
 import { findColumn } from "../../plan/choose-columns.ts";
 import { batchOf, type Cell, cellsOf } from "../../rows/cells.ts";
 import { type Column, type Index, isKeyIndex, type TableSchema } from "../../rows/schema.ts";
+import { LIVE } from "../apply/sink.ts";
 import type { Shape } from "../link.ts";
 import type { Policy } from "../policy.ts";
 
@@ -77,7 +78,8 @@ async function plan(
       goesOn.set(existing, name);
       after = name;
     } else if (old || !source) {
-      const fill = origins && source && policy.mode !== "history" ? fillFor(next, source, column) : null;
+      const unmarked = !source && policy.mode === "mark-deleted" ? LIVE : null;
+      const fill = origins && source && policy.mode !== "history" ? fillFor(next, source, column) : unmarked;
       if (fill === undefined) return undefined;
       // The rows that are there have no value for it. Under a new key none of them can stay.
       const nullable = column.nullable || (fill === null && !next.wanted.key.includes(column.name));
