@@ -10,6 +10,7 @@ import type { Sink } from "./sink.ts";
 import { project, type Transaction } from "./transaction.ts";
 
 const PAGE_ROWS = 5000;
+const COMPUTED = words("A cascade changed rows that have a generated column.", "级联修改了含有生成列的行。");
 
 function unfollowable(parent: TableRef): Words {
   const name = tableName(parent);
@@ -156,6 +157,10 @@ async function cascade(
     });
     if (images.length === 0) return;
     if (keyed) for (const cells of images) doubts?.addIfAhead(link, pick(cells, link.key));
+    // A generated column may depend on the foreign key, and only the source can compute it.
+    const readAgain = (cells: Cell[]): boolean => keyed && doubts?.isAhead(link, pick(cells, link.key)) === true;
+    if (replacement && link.columns.some(({ generated }) => generated) && !images.every(readAgain))
+      return transaction.members.lose(link.definition.ref, COMPUTED);
     const operations = images.map((_, at) =>
       replacement ? (at % 2 ? Operation.after : Operation.before) : Operation.delete,
     );
