@@ -26,4 +26,16 @@ describe.each(TARGETS)("into %s", (_, openTarget) => {
     expect(await rowsIn(pair.target, "c WHERE _driftless_deleted", "id")).toEqual([{ id: "1" }]);
     expect(await rowsIn(pair.target, "c WHERE NOT _driftless_deleted", "id")).toEqual([{ id: "2" }]);
   });
+
+  test("a key that changes only its letter case leaves one live row", async () => {
+    const pair = await streamPair(
+      openTarget,
+      "CREATE TABLE t (k VARCHAR(5) PRIMARY KEY); INSERT INTO t VALUES ('a'), ('b')",
+    );
+    const job = { cdc: { mode: "mark-deleted" } };
+    await pair.catchUp(job);
+    await pair.source.query("UPDATE t SET k = UPPER(k); DELETE FROM t WHERE k = 'b'");
+    await pair.catchUp(job);
+    expect(await rowsIn(pair.target, "t WHERE NOT _driftless_deleted", "k")).toEqual([{ k: "A" }]);
+  });
 });

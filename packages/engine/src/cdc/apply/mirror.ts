@@ -3,6 +3,10 @@ import { type Cell, pickColumns, rowsWhere } from "../../rows/cells.ts";
 import { isLive, rowKey } from "./keys.ts";
 import { DELETED, LIVE, type Sink } from "./sink.ts";
 
+/** Whether the rows are live, and whether they carry values of the target's own. */
+const LIVE_ROWS = [true, false].map((carries) => [true, carries]);
+const MARKED_ROWS = [true, false].map((carries) => [false, carries]);
+
 /** The last image of each key. A changed key ends with its `before`, which is as good as a delete. */
 export function foldByKey(batch: ChangeBatch, key: readonly number[]): ChangeBatch {
   const last = new Map<string, number>();
@@ -23,10 +27,12 @@ export async function mirrorKeyed(sink: Sink, folded: ChangeBatch): Promise<void
 
   // The only column of our own in a table that is kept by key is the mark of a deleted row.
   const marks = (row: number): Cell[] => own.map(() => (isLive(folded, row) ? LIVE : DELETED));
-  for (const carries of [true, false]) {
-    const rows = rowsWhere(folded, (row) => (own.length > 0 || isLive(folded, row)) && carriedBy.has(row) === carries);
+  // Live rows first: where the target takes 'a' and 'A' for one key, it is the marked row that gives way.
+  for (const [live, carries] of own.length > 0 ? [...LIVE_ROWS, ...MARKED_ROWS] : LIVE_ROWS) {
+    const rows = rowsWhere(folded, (row) => isLive(folded, row) === live && carriedBy.has(row) === carries);
     if (rows.length === 0) continue;
     await sink.insert(pickRows(folded, rows), {
+      givesWay: !live,
       columns: carries ? [...own, ...carried] : own,
       cellsFor: (at) => [...marks(rows[at] as number), ...(carriedBy.get(rows[at] as number) ?? [])],
     });

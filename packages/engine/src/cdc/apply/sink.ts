@@ -17,6 +17,8 @@ export const [LIVE, DELETED] = [Buffer.from("0"), Buffer.from("1")];
 export interface Extra {
   columns: readonly Column[];
   cellsFor(row: number): readonly Cell[];
+  /** A row whose key another has taken is left out, and is not dirty. */
+  givesWay?: boolean;
 }
 
 /** One table of the target, for one transaction. It takes values as the source has them. */
@@ -32,7 +34,7 @@ export class Sink {
     this.link = link;
   }
 
-  async insert(batch: RowBatch, { columns, cellsFor }: Extra): Promise<void> {
+  async insert(batch: RowBatch, { columns, cellsFor, givesWay }: Extra): Promise<void> {
     const { fits, name, constants } = this.link;
     const misfits = findMisfits(batch, fits);
     for (const [row, found] of misfits)
@@ -46,15 +48,20 @@ export class Sink {
             whole,
             rowsWhere(whole, (row) => !misfits.has(row)),
           );
+    const rejected: [RowBatch, string | undefined, Complaint][] = [];
     await writeOrBisect(await this.writer(columns), clean, {
       written: ({ rows }, count) => {
         if (count !== rows) throw rowsLost({ name, field: FIELD }, rows, count);
       },
       rejected: (row, rejection) => {
         const column = fits.find((fit) => fit.target.name === rejection.column)?.source.name;
-        this.keepDirty(pickColumns(row, [...fits.keys()]), column, rejection);
+        rejected.push([pickColumns(row, [...fits.keys()]), column, rejection]);
       },
     });
+    for (const [row, column, rejection] of rejected) {
+      const taken = givesWay && (await this.find(this.link.key, pickColumns(row, this.link.key))).length > 0;
+      if (!taken) this.keepDirty(row, column, rejection);
+    }
   }
 
   /** Adds a row that has only our own columns. */
