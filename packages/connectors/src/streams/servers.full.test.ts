@@ -43,6 +43,19 @@ describe.each(["mysql-8.0", "mysql-9", "mariadb"])("%s", (flavor) => {
     expect(copiedAgain(await pair.catchUp())).toEqual([]);
     await pair.expectSame(...AWKWARD_TABLES);
   });
+
+  test("a cascade reaches a table without a key once, whether or not the server logs it", async () => {
+    const pair = await streamPair(
+      postgresDatabase,
+      `${TABLE}, (2, 0); CREATE TABLE c (t INT, FOREIGN KEY (t) REFERENCES t (id) ON UPDATE CASCADE ON DELETE CASCADE);
+       INSERT INTO c VALUES (1), (1), (2)`,
+      open,
+    );
+    await pair.catchUp();
+    await pair.source.query("UPDATE t SET id = id + 1 ORDER BY id DESC; DELETE FROM t WHERE id = 3");
+    expect(copiedAgain(await pair.catchUp())).toEqual([]);
+    expect(await rowsIn(pair.target, "c")).toEqual([{ t: "2" }, { t: "2" }]);
+  });
 });
 
 describe("a server of the test's own", () => {
@@ -109,6 +122,28 @@ describe("a server of the test's own", () => {
     expect((await pair.run(job)).error).toMatchObject({ code: "log-purged" });
     await pair.catchUp(job, COPY_AGAIN);
     await pair.expectSame("t");
+  });
+
+  test("two jobs with default settings read one server at once", async () => {
+    const first = await streamPair(postgresDatabase, TABLE, open);
+    const second = Object.assign(await streamPair(postgresDatabase, "SELECT 1", open), { source: first.source });
+    const jobs = [first.start(), second.start()];
+    await Promise.all(jobs.map((job) => job.status(({ consistent }) => consistent)));
+    await first.source.query("INSERT INTO t VALUES (2, 2)");
+    for (const pair of [first, second]) await pair.untilSame("t");
+    for (const job of jobs) expect(JSON.stringify((await job.stop()).events)).not.toContain("Trying again");
+  });
+
+  test("an exchanged partition has both tables copied again", async () => {
+    const pair = await streamPair(
+      postgresDatabase,
+      `${TABLE}; CREATE TABLE parts (id INT PRIMARY KEY, v INT) PARTITION BY HASH (id); INSERT INTO parts VALUES (2, 2)`,
+      open,
+    );
+    await pair.catchUp();
+    await pair.source.query("ALTER TABLE parts EXCHANGE PARTITION p0 WITH TABLE t");
+    expect(copiedAgain(await pair.catchUp())).toEqual(["parts", "t"]);
+    await pair.expectSame("parts", "t");
   });
 
   test("another database of the same server stops it, until the tables are copied again", async () => {
