@@ -25,7 +25,8 @@ describe.each(TARGETS)("into %s", (_, openTarget) => {
     await job.status(({ consistent }) => consistent);
     let wrote = false;
     const lost = proxy.cutAfter((packet) => {
-      wrote ||= packet.includes("424242");
+      // As text, or as PostgreSQL's binary COPY sends it.
+      wrote ||= packet.includes("424242") || packet.includes("00067932", 0, "hex");
       return wrote && sqlStore(real).isCommit(packet);
     });
     await pair.source.query("INSERT INTO b VALUES (424242)");
