@@ -20,7 +20,8 @@ export type ToChild =
   | { type: "start"; assignment: Assignment; leaseMs: number }
   /** The lease was extended. A process that does not hear this for `leaseMs` ends itself. */
   | { type: "renewed" }
-  | { type: "stop" }
+  /** `cancelled`: a person has stopped the run, so no other process will go on with it. */
+  | { type: "stop"; cancelled: boolean }
   | ({ type: "dirty-done"; call: number } & DirtyAnswer);
 
 export type FromChild =

@@ -1,5 +1,5 @@
-import { isLeaseLost, type Lease, type Report, type Tasks } from "@driftless/control";
-import { problem, type RunEvent, toProblem, words } from "@driftless/spec";
+import { isLeaseLost, type Lease, positionsIn, type Report, type Tasks } from "@driftless/control";
+import { problem, type RunEvent, type TableProgress, toProblem, words } from "@driftless/spec";
 import type { DirtyAnswer, DirtyCall } from "./messages.ts";
 import type { Warn } from "./output.ts";
 
@@ -30,6 +30,7 @@ export class Recorder {
   readonly #warn: Warn;
   readonly #startedAt = Date.now();
   #pending: Report | undefined;
+  #tables: readonly TableProgress[] = [];
   #sampledAt = 0;
   #writes: Promise<unknown> = Promise.resolve();
 
@@ -44,6 +45,11 @@ export class Recorder {
     this.#pending ??= { logs: [], samples: [] };
     if (event.event === "log") this.#pending.logs.push({ ...event, at });
     if (event.event === "phase") this.#pending.phase = event.phase;
+    // Each round that succeeds ends with this phase, and later rounds have no other.
+    if (event.event === "phase" && event.phase === "polling") {
+      this.#pending.positions = positionsIn(this.#tables, true);
+      this.#pending.polledAt = at;
+    }
     if (event.event === "milestone") {
       this.#pending.milestones ??= [];
       this.#pending.milestones.push(event);
@@ -54,7 +60,9 @@ export class Recorder {
     }
     if (event.event !== "progress") return;
     const { event: _, ...progress } = event;
+    this.#tables = progress.tables;
     this.#pending.progress = progress;
+    this.#pending.positions = positionsIn(progress.tables, false);
     if (at.getTime() - this.#sampledAt >= (at.getTime() - this.#startedAt) / SAMPLES_PER_AGE) {
       this.#sampledAt = at.getTime();
       this.#pending.samples.push({

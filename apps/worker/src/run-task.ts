@@ -50,7 +50,7 @@ async function supervise(
     const wanted = await tasks.renew(lease);
     if (wanted === "lost") return child.kill();
     child.renewed();
-    if (wanted !== "go-on") child.stop();
+    if (wanted !== "go-on") child.stop(wanted === "cancel");
   });
   const outcome = await child.outcome;
   await recorder.flush();

@@ -51,7 +51,7 @@ export async function runWorker({ pool = DEFAULT_POOL, signal }: WorkerOptions):
     control.queue.consume({ pool, kind: "stream", slots: streams, take, onError: warn }),
   ];
   console.error(
-    `Worker ${worker.name} takes up to ${slots} batch runs and ${streams} streams from the pool "${pool}".`,
+    `Worker ${worker.name} takes up to ${slots} batch runs and ${streams} streams or polling runs from the pool "${pool}".`,
   );
   if (pool !== DEFAULT_POOL)
     console.error(`Every run is queued in the pool "${DEFAULT_POOL}". Leave out --pool to take those.`);

@@ -49,10 +49,10 @@ export class TaskProcess {
   }
 
   /** Asks, and insists after a while. Killing is safe: a chunk, or a group of changes, commits whole or not at all. */
-  stop(): void {
+  stop(cancelled = false): void {
     if (this.#stopDeadline) return;
     this.#stopDeadline = setTimeout(() => this.kill(), STOP_GRACE_MS).unref();
-    if (this.#started) this.#send({ type: "stop" });
+    if (this.#started) this.#send({ type: "stop", cancelled });
     else this.kill();
   }
 

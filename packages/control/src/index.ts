@@ -3,6 +3,7 @@ export { actorOf, type Principal } from "./auth/auth.ts";
 export type { Preconditions } from "./jobs/preconditions.ts";
 export { REFUSAL_CODES } from "./lifecycle.ts";
 export { type Control, type ControlOptions, openControl } from "./open-control.ts";
+export { positionsIn } from "./runs/positions.ts";
 export { invalidSetting, type Settings, settingsFromEnv } from "./settings.ts";
 export { migrate } from "./store/migrate.ts";
 export { isLeaseLost, LEASE_MS, type Lease } from "./tasks/lease.ts";

@@ -4,6 +4,7 @@ import {
   type JobAction,
   type JobState,
   type RunAction,
+  type RunBrief,
   type RunState,
   type Words,
   words,
@@ -12,9 +13,11 @@ import {
 export interface JobFacts {
   state: JobState;
   kind: Job["kind"];
+  incremental: boolean;
   lastRunState: RunState | undefined;
   lastRunKind: Job["kind"] | undefined;
-  /** The request that its stream has stopped to wait for. */
+  lastRunEndless: boolean;
+  /** The request that its run has stopped to wait for. */
   awaits: "approve" | "copy" | undefined;
 }
 
@@ -37,6 +40,16 @@ interface Obstacle<Facts> {
 
 export function isActive(state: RunState | undefined): boolean {
   return state === "queued" || state === "running";
+}
+
+/** A run that does not end by itself: CDC, or polling. */
+export function isEndless({ kind, polls }: Pick<RunBrief, "kind" | "polls">): boolean {
+  return kind === "cdc" || polls;
+}
+
+/** Whether the run starts again for an edit or a request. Any other leaves them to the next. */
+export function takesChanges(run: Pick<RunBrief, "kind" | "polls" | "state" | "cancelRequested">): boolean {
+  return isEndless(run) && isActive(run.state) && !run.cancelRequested;
 }
 
 const NOT_ONLINE = {
@@ -96,23 +109,34 @@ const JOB_ACTIONS: Record<JobAction, Obstacle<JobFacts>[]> = {
     },
   ],
   approve: [
-    NO_STREAM,
     DRAFT,
     {
       applies: ({ awaits }) => awaits !== "approve",
       code: "nothing-to-approve",
-      message: words("No schema change waits for approval.", "没有等待批准的表结构变更。"),
-      hint: words("Approve a change once the job has paused before it.", "请在任务因变更而暂停之后再批准。"),
+      message: words("Nothing waits for approval.", "没有等待批准的事项。"),
+      hint: words("Approve once the job's run has stopped to ask for it.", "请在运行停下来等待批准之后再批准。"),
     },
   ],
   copy: [NO_STREAM, DRAFT],
   suspend: [NO_STREAM, DRAFT],
+  reset: [
+    {
+      applies: ({ incremental }) => !incremental,
+      code: "job-not-incremental",
+      message: words("Only an incremental batch job has a position to reset.", "只有增量批量任务才有可重置的位点。"),
+      hint: words(
+        "Any other batch job reads every row at each run. Ask a CDC job to copy again.",
+        "其他批量任务每次都会读取全部数据；CDC 任务请使用重新复制。",
+      ),
+    },
+    DRAFT,
+  ],
 };
 
-/** A stream under way takes each edit at once, so it can become neither a draft nor another kind of job. */
+/** An endless run takes each edit at once, so it can become neither a draft nor another kind of job. */
 export function requireEdit(facts: JobFacts, kind: Job["kind"], draft: boolean): void {
   requireJobAction("edit", facts);
-  if (kind !== facts.kind || (draft && facts.kind === "cdc")) refuseIfBarred([RUN_ACTIVE], facts);
+  if (kind !== facts.kind || (draft && facts.lastRunEndless)) refuseIfBarred([RUN_ACTIVE], facts);
 }
 
 const RUN_ACTIONS: Record<RunAction, Obstacle<RunFacts>[]> = {

@@ -6,6 +6,7 @@ import { Tokens } from "./auth/tokens.ts";
 import { Connections } from "./jobs/connections.ts";
 import { Jobs } from "./jobs/jobs.ts";
 import { Probes } from "./jobs/probes.ts";
+import { Requests } from "./requests/requests.ts";
 import { RunRecords } from "./runs/run-records.ts";
 import { Runs } from "./runs/runs.ts";
 import { Vault } from "./secrets/vault.ts";
@@ -28,6 +29,7 @@ export interface Control {
   probes: Probes;
   runs: Runs;
   records: RunRecords;
+  requests: Requests;
   streams: Streams;
   tasks: Tasks;
   queue: TaskQueue;
@@ -52,6 +54,7 @@ export function openControl(options: ControlOptions): Control {
     probes: new Probes(store, options.connectors),
     runs: new Runs(db, queue),
     records: new RunRecords(db),
+    requests: new Requests(db, queue),
     streams: new Streams(db, queue),
     tasks: new Tasks(store, queue),
     queue,

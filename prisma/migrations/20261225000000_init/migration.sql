@@ -30,14 +30,22 @@ CREATE TABLE "Connection" (
 );
 
 -- CreateTable
+CREATE TABLE "ConnectionUse" (
+    "jobId" UUID NOT NULL,
+    "name" TEXT NOT NULL,
+
+    CONSTRAINT "ConnectionUse_pkey" PRIMARY KEY ("jobId","name")
+);
+
+-- CreateTable
 CREATE TABLE "Job" (
     "id" UUID NOT NULL,
     "name" TEXT NOT NULL,
     "state" "JobState" NOT NULL,
     "kind" "JobKind" NOT NULL,
+    "incremental" BOOLEAN NOT NULL,
+    "polls" BOOLEAN NOT NULL,
     "version" INTEGER NOT NULL,
-    "sourceName" TEXT,
-    "targetName" TEXT,
     "lastRunId" UUID,
     "createdAt" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
     "updatedAt" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
@@ -64,6 +72,7 @@ CREATE TABLE "Run" (
     "number" INTEGER NOT NULL,
     "jobVersion" INTEGER NOT NULL,
     "kind" "JobKind" NOT NULL,
+    "polls" BOOLEAN NOT NULL,
     "state" "RunState" NOT NULL DEFAULT 'queued',
     "phase" TEXT,
     "cancelRequested" BOOLEAN NOT NULL DEFAULT false,
@@ -77,6 +86,8 @@ CREATE TABLE "Run" (
     "progress" TEXT,
     "verification" TEXT,
     "error" TEXT,
+    "positions" TEXT,
+    "polledAt" TIMESTAMPTZ(3),
     "warning" TEXT,
     "status" TEXT,
     "statusDigest" TEXT,
@@ -148,12 +159,14 @@ CREATE TABLE "DirtyRow" (
 );
 
 -- CreateTable
-CREATE TABLE "StreamRequest" (
+CREATE TABLE "JobRequest" (
     "jobId" UUID NOT NULL,
     "id" BIGINT NOT NULL,
+    "action" TEXT NOT NULL,
     "content" TEXT NOT NULL,
+    "given" BOOLEAN NOT NULL DEFAULT false,
 
-    CONSTRAINT "StreamRequest_pkey" PRIMARY KEY ("jobId","id")
+    CONSTRAINT "JobRequest_pkey" PRIMARY KEY ("jobId","id")
 );
 
 -- CreateTable
@@ -273,10 +286,7 @@ CREATE UNIQUE INDEX "Job_name_key" ON "Job"("name");
 CREATE UNIQUE INDEX "Job_lastRunId_key" ON "Job"("lastRunId");
 
 -- CreateIndex
-CREATE INDEX "Job_sourceName_idx" ON "Job"("sourceName");
-
--- CreateIndex
-CREATE INDEX "Job_targetName_idx" ON "Job"("targetName");
+CREATE INDEX "ConnectionUse_name_idx" ON "ConnectionUse"("name");
 
 -- CreateIndex
 CREATE UNIQUE INDEX "Run_jobId_number_key" ON "Run"("jobId", "number");
@@ -333,10 +343,10 @@ CREATE INDEX "Apikey_key_idx" ON "Apikey"("key");
 CREATE INDEX "Apikey_referenceId_idx" ON "Apikey"("referenceId");
 
 -- AddForeignKey
-ALTER TABLE "Job" ADD CONSTRAINT "Job_sourceName_fkey" FOREIGN KEY ("sourceName") REFERENCES "Connection"("name") ON DELETE RESTRICT ON UPDATE CASCADE;
+ALTER TABLE "ConnectionUse" ADD CONSTRAINT "ConnectionUse_jobId_fkey" FOREIGN KEY ("jobId") REFERENCES "Job"("id") ON DELETE CASCADE ON UPDATE CASCADE;
 
 -- AddForeignKey
-ALTER TABLE "Job" ADD CONSTRAINT "Job_targetName_fkey" FOREIGN KEY ("targetName") REFERENCES "Connection"("name") ON DELETE RESTRICT ON UPDATE CASCADE;
+ALTER TABLE "ConnectionUse" ADD CONSTRAINT "ConnectionUse_name_fkey" FOREIGN KEY ("name") REFERENCES "Connection"("name") ON DELETE RESTRICT ON UPDATE CASCADE;
 
 -- AddForeignKey
 ALTER TABLE "Job" ADD CONSTRAINT "Job_lastRunId_fkey" FOREIGN KEY ("lastRunId") REFERENCES "Run"("id") ON DELETE SET NULL ON UPDATE CASCADE;
@@ -357,7 +367,7 @@ ALTER TABLE "LogLine" ADD CONSTRAINT "LogLine_runId_fkey" FOREIGN KEY ("runId") 
 ALTER TABLE "ThroughputSample" ADD CONSTRAINT "ThroughputSample_runId_fkey" FOREIGN KEY ("runId") REFERENCES "Run"("id") ON DELETE CASCADE ON UPDATE CASCADE;
 
 -- AddForeignKey
-ALTER TABLE "StreamRequest" ADD CONSTRAINT "StreamRequest_jobId_fkey" FOREIGN KEY ("jobId") REFERENCES "Job"("id") ON DELETE CASCADE ON UPDATE CASCADE;
+ALTER TABLE "JobRequest" ADD CONSTRAINT "JobRequest_jobId_fkey" FOREIGN KEY ("jobId") REFERENCES "Job"("id") ON DELETE CASCADE ON UPDATE CASCADE;
 
 -- AddForeignKey
 ALTER TABLE "TimelineEntry" ADD CONSTRAINT "TimelineEntry_jobId_fkey" FOREIGN KEY ("jobId") REFERENCES "Job"("id") ON DELETE CASCADE ON UPDATE CASCADE;

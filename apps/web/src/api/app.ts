@@ -11,6 +11,7 @@ import { jobRoutes } from "./routes/jobs.ts";
 import { openRoutes } from "./routes/open.ts";
 import { probeRoutes } from "./routes/probes.ts";
 import { recordRoutes } from "./routes/records.ts";
+import { requestRoutes } from "./routes/requests.ts";
 import { runRoutes } from "./routes/runs.ts";
 import { streamRoutes } from "./routes/streams.ts";
 
@@ -50,7 +51,16 @@ function version1(control: Control): Api {
     c.set("caller", await control.auth.authenticate(c.req.raw));
     await next();
   });
-  for (const add of [accountRoutes, probeRoutes, connectionRoutes, jobRoutes, runRoutes, streamRoutes, recordRoutes])
+  for (const add of [
+    accountRoutes,
+    probeRoutes,
+    connectionRoutes,
+    jobRoutes,
+    runRoutes,
+    requestRoutes,
+    streamRoutes,
+    recordRoutes,
+  ])
     add(api, control);
   return api;
 }

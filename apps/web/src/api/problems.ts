@@ -19,6 +19,7 @@ const STATUS_OF_CODE: Record<string, number> = {
   "run-not-found": 404,
   "connection-not-found": 404,
   "token-not-found": 404,
+  "reset-not-found": 404,
   "route-not-found": 404,
 };
 

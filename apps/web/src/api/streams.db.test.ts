@@ -71,8 +71,7 @@ test("a paused job stays paused through an edit and a request, and resumes in th
   expect(await plane.refused("POST", "/jobs/paused/runs")).toMatchObject({ status: 409, code: "job-paused" });
   expect(await plane.ok("POST", "/jobs/paused/resume")).toMatchObject({ state: "online", lastRun: { id } });
   expect(await tasks.assignment(await claim(id))).toMatchObject({
-    kind: "stream",
-    job: { speed: { rowsPerSecond: 5 } },
+    job: { kind: "cdc", speed: { rowsPerSecond: 5 } },
     requests: [{ action: "suspend", table: "t" }],
   });
   const timeline = await items("/jobs/paused/timeline");

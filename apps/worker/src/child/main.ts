@@ -10,6 +10,7 @@ const stopping = new AbortController();
 const dirty = new ParentDirtyStore();
 let lapse: NodeJS.Timeout | undefined;
 let renewals = 0;
+let cancelled = false;
 
 /** Without renewals the parent is frozen or cut off, and the task is about to be given to another worker. */
 function endWithLease(leaseMs: number): void {
@@ -20,19 +21,21 @@ function endWithLease(leaseMs: number): void {
   }, leaseMs);
 }
 
-async function run({ kind, job, source, target, runId, continuing, requests }: Assignment): Promise<void> {
+async function run({ runId, continuing, requests, ...ends }: Assignment): Promise<void> {
   let sent = Promise.resolve();
-  const resolved = { job, source, target, connectors };
+  const resolved = { ...ends, connectors };
   const host = {
     continuing,
+    requests,
     dirty,
+    handsOver: () => !cancelled,
     signal: stopping.signal,
     emit(event: RunEvent): void {
       sent = tellParent({ type: "event", event });
     },
   };
   // A stream keeps its dirty rows under an id of its own, so that a new run can clear what the last left uncommitted.
-  await (kind === "stream" ? runStream(resolved, { ...host, requests }) : runBatch(resolved, { ...host, runId }));
+  await (ends.job.kind === "cdc" ? runStream(resolved, host) : runBatch(resolved, { ...host, runId }));
   await sent;
   process.exit(0);
 }
@@ -51,6 +54,7 @@ process.on("message", (message: ToChild) => {
       lapse?.refresh();
       return void tellParent({ type: "alive" });
     case "stop":
+      cancelled = message.cancelled;
       return stopping.abort();
     case "dirty-done":
       return dirty.answered(message.call, message);

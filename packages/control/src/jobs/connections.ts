@@ -10,21 +10,21 @@ import {
   redactEndpoint,
   words,
 } from "@driftless/spec";
-import type { Connection, Job } from "../generated/client.ts";
+import type { Connection } from "../generated/client.ts";
 import { lockName, type Transaction } from "../store/database.ts";
 import { notFound } from "../store/not-found.ts";
 import { nameAfter, nameCursor, toPage } from "../store/paging.ts";
 import type { Store } from "../store/store.ts";
-import { reconnectStreams } from "../streams/edits.ts";
+import { reconnectStreams } from "./edits.ts";
 import { readEndpoint } from "./endpoints.ts";
 
-type Usage = Pick<Job, "name" | "sourceName" | "targetName">;
+type Use = { name: string; job: { name: string } };
 
-function jobsUsing(db: Transaction, names: string[]): Promise<Usage[]> {
-  return db.job.findMany({
-    where: { OR: [{ sourceName: { in: names } }, { targetName: { in: names } }] },
-    select: { name: true, sourceName: true, targetName: true },
-    orderBy: { name: "asc" },
+function usesOf(db: Transaction, names: string[]): Promise<Use[]> {
+  return db.connectionUse.findMany({
+    where: { name: { in: names } },
+    select: { name: true, job: { select: { name: true } } },
+    orderBy: { job: { name: "asc" } },
   });
 }
 
@@ -42,7 +42,7 @@ export class Connections {
       orderBy: { name: "asc" },
       take: query.limit + 1,
     });
-    const jobs = await jobsUsing(
+    const uses = await usesOf(
       this.#store.db,
       rows.map(({ name }) => name),
     );
@@ -50,14 +50,14 @@ export class Connections {
       rows,
       query,
       (row) => nameCursor(row.name),
-      (row) => this.#toResource(row, jobs),
+      (row) => this.#toResource(row, uses),
     );
   }
 
   async get(name: string): Promise<ConnectionResource> {
     const row = await this.#store.db.connection.findUnique({ where: { name } });
     if (!row) throw notFound("connection", name);
-    return this.#toResource(row, await jobsUsing(this.#store.db, [name]));
+    return this.#toResource(row, await usesOf(this.#store.db, [name]));
   }
 
   put(name: string, input: ConnectionInput): Promise<{ connection: ConnectionResource; created: boolean }> {
@@ -75,7 +75,7 @@ export class Connections {
         update: data,
       });
       if (saved && !vault.holds(saved.sealed, endpoint)) await reconnectStreams(tx, name);
-      return { connection: this.#toResource(row, await jobsUsing(tx, [name])), created: !saved };
+      return { connection: this.#toResource(row, await usesOf(tx, [name])), created: !saved };
     });
   }
 
@@ -84,16 +84,14 @@ export class Connections {
       // Waits for any job that is being saved with this connection.
       const found = await tx.$executeRaw`SELECT FROM "Connection" WHERE name = ${name} FOR UPDATE`;
       if (found === 0) throw notFound("connection", name);
-      const jobs = await jobsUsing(tx, [name]);
-      if (jobs.length > 0) throw inUse(jobs.map((job) => job.name));
+      const uses = await usesOf(tx, [name]);
+      if (uses.length > 0) throw inUse(uses.map(({ job }) => job.name));
       await tx.connection.delete({ where: { name } });
     });
   }
 
-  #toResource(row: Connection, jobs: Usage[]): ConnectionResource {
-    const usedBy = jobs
-      .filter((job) => job.sourceName === row.name || job.targetName === row.name)
-      .map(({ name }) => name);
+  #toResource(row: Connection, uses: Use[]): ConnectionResource {
+    const usedBy = uses.filter(({ name }) => name === row.name).map(({ job }) => job.name);
     const shown: Endpoint = JSON.parse(row.shown);
     const url = formatEndpoint(shown, descriptorOf(shown.connector, this.#store.descriptors));
     return { name: row.name, ...shown, url, usedBy, updatedAt: row.updatedAt.toISOString() };

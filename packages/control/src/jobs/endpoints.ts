@@ -1,3 +1,4 @@
+import type { ResolvedJob } from "@driftless/engine";
 import {
   type ConnectionInput,
   checkEndpoint,
@@ -17,15 +18,32 @@ import { keepSecrets } from "../secrets/keep-secrets.ts";
 import type { Reader } from "../store/store.ts";
 import { searchable } from "../store/text.ts";
 
-export const ENDS = ["source", "target"] as const;
-export type End = (typeof ENDS)[number];
+/** The ends that a job gives as URLs, with their secrets, by field: `source`, `shards.west`, `target`. */
+export type InlineEndpoints = Record<string, Endpoint>;
 
-/** The ends that a job gives as URLs, with their secrets. */
-export type InlineEndpoints = Partial<Record<End, Endpoint>>;
+/** Its job has *** for the secrets in its URLs. */
+export type JobWithEndpoints = Omit<ResolvedJob, "connectors">;
 
-export interface JobWithEndpoints extends Record<End, Endpoint> {
-  /** With *** for the secrets in its URLs. */
-  job: Job;
+/** Each URL or saved connection that the job names, after its field. */
+export function endsOf({ source, shards = {}, target }: Job): [field: string, text: string][] {
+  const more = Object.entries(shards).map(([name, text]): [string, string] => [shardField(name), text]);
+  return [["source", source], ...more, ["target", target]];
+}
+
+function shardField(name: string): string {
+  return `shards.${name}`;
+}
+
+/** The reverse of `endsOf`: a value for each field, in the shape of the job. */
+function shapedAs<Value>(
+  { shards }: Job,
+  byField: Record<string, Value>,
+): { source: Value; shards?: Record<string, Value>; target: Value } {
+  const at = (field: string): Value => byField[field] as Value;
+  const more = shards && {
+    shards: Object.fromEntries(Object.keys(shards).map((name) => [name, at(shardField(name))])),
+  };
+  return { source: at("source"), ...more, target: at("target") };
 }
 
 /** Checks a connection as a caller gave it, and fills each `***` from the saved one. */
@@ -41,9 +59,14 @@ export function readEndpoint(
   return keepSecrets(given, loadSaved, descriptorOf(given.connector, descriptors), field);
 }
 
-export function readInlineEndpoint(reader: Reader, url: string, end: End, savedSealed: string | undefined): Endpoint {
-  return readEndpoint(reader, { url }, end, () =>
-    savedSealed === undefined ? undefined : reader.vault.open<InlineEndpoints>(savedSealed)[end],
+export function readInlineEndpoint(
+  reader: Reader,
+  url: string,
+  field: string,
+  savedSealed: string | undefined,
+): Endpoint {
+  return readEndpoint(reader, { url }, field, () =>
+    savedSealed === undefined ? undefined : reader.vault.open<InlineEndpoints>(savedSealed)[field],
   );
 }
 
@@ -54,23 +77,21 @@ export function splitSecrets(
   savedSealed: string | undefined,
 ): { shown: Job; inline: InlineEndpoints } {
   refuseEnvReferences(job);
-  const shown = { ...job };
+  const texts = Object.fromEntries(endsOf(job));
   const inline: InlineEndpoints = {};
-  for (const end of ENDS.filter((it) => isUrl(job[it]))) {
-    const endpoint = readInlineEndpoint(reader, job[end], end, savedSealed);
+  for (const [field, url] of endsOf(job).filter(([, text]) => isUrl(text))) {
+    const endpoint = readInlineEndpoint(reader, url, field, savedSealed);
     const descriptor = descriptorOf(endpoint.connector, reader.descriptors);
-    inline[end] = endpoint;
-    shown[end] = formatEndpoint(redactEndpoint(endpoint, descriptor), descriptor);
+    inline[field] = endpoint;
+    texts[field] = formatEndpoint(redactEndpoint(endpoint, descriptor), descriptor);
   }
-  return { shown, inline };
+  return { shown: { ...job, ...shapedAs(job, texts) }, inline };
 }
 
 export async function resolveEnds(reader: Reader, job: Job, inline: InlineEndpoints): Promise<JobWithEndpoints> {
-  return {
-    job,
-    source: inline.source ?? (await namedEndpoint(reader, job.source, "source")),
-    target: inline.target ?? (await namedEndpoint(reader, job.target, "target")),
-  };
+  const endpoints = { ...inline };
+  for (const [field, name] of endsOf(job)) endpoints[field] ??= await namedEndpoint(reader, name, field);
+  return { job, ...shapedAs(job, endpoints) };
 }
 
 export async function namedEndpoint(reader: Reader, name: string, field: string): Promise<Endpoint> {

@@ -1,14 +1,32 @@
-import { isUrl, type Job, type JobQuery, type JobResource, type Page } from "@driftless/spec";
+import {
+  isUrl,
+  type Job,
+  type JobQuery,
+  type JobResource,
+  type Page,
+  type TimelineEntry,
+  type TimelineQuery,
+  tableRules,
+} from "@driftless/spec";
 import { requireEdit, requireJobAction } from "../lifecycle.ts";
 import { databaseNow, lockName } from "../store/database.ts";
-import { notFound } from "../store/not-found.ts";
 import { nameAfter, nameCursor, toPage } from "../store/paging.ts";
 import type { Reader, Store } from "../store/store.ts";
 import { searchable } from "../store/text.ts";
-import { applyEdit } from "../streams/edits.ts";
-import { type End, splitSecrets, unknownConnection } from "./endpoints.ts";
-import { etagOf, findJob, jobFacts, lockJob, toJobResource, versionOf, WITH_LAST_RUN } from "./job-resource.ts";
+import { applyEdit } from "./edits.ts";
+import { endsOf, splitSecrets, unknownConnection } from "./endpoints.ts";
+import {
+  etagOf,
+  findJob,
+  jobFacts,
+  lockJob,
+  requireJob,
+  toJobResource,
+  versionOf,
+  WITH_LAST_RUN,
+} from "./job-resource.ts";
 import { type Preconditions, requirePreconditions } from "./preconditions.ts";
+import { readTimeline } from "./timeline.ts";
 
 export interface TaggedJob {
   job: JobResource;
@@ -57,10 +75,13 @@ export class Jobs {
   }
 
   async get(name: string): Promise<TaggedJob> {
-    const row = await findJob(this.#store.db, name);
-    if (!row) throw notFound("job", name);
+    const row = await requireJob(this.#store.db, name);
     const { spec } = await versionOf(this.#store.db, row.id, row.version);
     return { job: toJobResource(row, spec, await databaseNow(this.#store.db)), etag: etagOf(row) };
+  }
+
+  async timeline(name: string, query: TimelineQuery): Promise<Page<TimelineEntry>> {
+    return readTimeline(this.#store.db, (await requireJob(this.#store.db, name)).id, query);
   }
 
   /** Saving what is already saved makes no new version. */
@@ -87,9 +108,9 @@ export class Jobs {
       const data = {
         state,
         kind: job.kind,
+        incremental: tableRules(job).some((rule) => rule.incremental ?? job.incremental),
+        polls: job.poll !== undefined,
         version,
-        sourceName: await holdConnection(reader, job, "source"),
-        targetName: await holdConnection(reader, job, "target"),
         updatedAt: new Date(),
       } as const;
       const row = await db.job.upsert({
@@ -102,8 +123,7 @@ export class Jobs {
         await db.jobVersion.create({
           data: { jobId: row.id, version, spec, sealed: vault.seal(inline), author: options.author },
         });
-      }
-      if (edited && job.kind === "cdc") {
+        await recordUses(reader, row.id, job);
         const earlier = before ? JSON.parse(before.spec) : undefined;
         await applyEdit(db, row, { author: options.author, before: earlier, after: shown });
       }
@@ -115,8 +135,7 @@ export class Jobs {
   async delete(name: string, preconditions: Preconditions = {}): Promise<void> {
     await this.#store.db.$transaction(async (db) => {
       await lockName(db, "job", name);
-      const saved = await findJob(db, name);
-      if (!saved) throw notFound("job", name);
+      const saved = await requireJob(db, name);
       requirePreconditions(preconditions, etagOf(saved));
       requireJobAction("delete", jobFacts(saved));
       await db.job.delete({ where: { name } });
@@ -124,11 +143,15 @@ export class Jobs {
   }
 }
 
-/** The saved connection that this end names, if any, kept from being deleted until the transaction ends. */
-async function holdConnection(reader: Reader, job: Job, end: End): Promise<string | null> {
-  const name = job[end];
-  if (isUrl(name)) return null;
-  const found = await reader.db.$executeRaw`SELECT FROM "Connection" WHERE name = ${searchable(name)} FOR KEY SHARE`;
-  if (found === 0) throw await unknownConnection(reader, name, end);
-  return searchable(name);
+/** Notes the saved connections that the job names, each kept from being deleted until the transaction ends. */
+async function recordUses(reader: Reader, jobId: string, job: Job): Promise<void> {
+  const { db } = reader;
+  const named = endsOf(job).filter(([, text]) => !isUrl(text));
+  for (const [field, name] of named) {
+    const found = await db.$executeRaw`SELECT FROM "Connection" WHERE name = ${searchable(name)} FOR KEY SHARE`;
+    if (found === 0) throw await unknownConnection(reader, name, field);
+  }
+  await db.connectionUse.deleteMany({ where: { jobId } });
+  const data = named.map(([, name]) => ({ jobId, name: searchable(name) }));
+  await db.connectionUse.createMany({ data, skipDuplicates: true });
 }

@@ -1,4 +1,4 @@
-import { type Connector, listTables, preflight, testConnection } from "@driftless/engine";
+import { type Connector, listTables, preflight, type ResolvedJob, testConnection, trial } from "@driftless/engine";
 import {
   type ConnectionTest,
   DriftlessError,
@@ -9,6 +9,7 @@ import {
   type ServerInfo,
   type TableListing,
   type TablesRequest,
+  type TrialReport,
   words,
 } from "@driftless/spec";
 import { refuseEnvReferences } from "../secrets/env-references.ts";
@@ -18,7 +19,7 @@ import { searchable } from "../store/text.ts";
 import { namedEndpoint, readEndpoint, readInlineEndpoint, resolveEnds, splitSecrets } from "./endpoints.ts";
 import { findJob, versionOf } from "./job-resource.ts";
 
-/** Questions put to a source or a target while someone waits. They write nothing, there or here. */
+/** Questions put to a source or a target while someone waits. They keep nothing, there or here. */
 export class Probes {
   readonly #store: Store;
   readonly #connectors: readonly Connector[];
@@ -41,9 +42,16 @@ export class Probes {
   }
 
   async preflight(job: Job, sampleRows: number | undefined): Promise<PreflightReport> {
+    return preflight(await this.#resolve(job), { sampleRows });
+  }
+
+  async trial(job: Job, rows: number | undefined): Promise<TrialReport> {
+    return trial(await this.#resolve(job), { rows });
+  }
+
+  async #resolve(job: Job): Promise<ResolvedJob> {
     const { shown, inline } = splitSecrets(this.#store, job, await this.#sealedOf(job.name));
-    const resolved = await resolveEnds(this.#store, shown, inline);
-    return preflight({ ...resolved, connectors: this.#connectors }, { sampleRows });
+    return { ...(await resolveEnds(this.#store, shown, inline)), connectors: this.#connectors };
   }
 
   async #endpointToTest({ name, connection }: ConnectionTest): Promise<Endpoint> {

@@ -1,7 +1,8 @@
 import type { LogLevel, LogLine, TimelineKind, Words } from "@driftless/spec";
 import type { Run } from "../generated/client.ts";
+import { addToTimeline } from "../jobs/timeline.ts";
+import { isEndless } from "../lifecycle.ts";
 import type { Transaction } from "../store/database.ts";
-import { addToTimeline } from "../streams/timeline.ts";
 
 export interface NewLogLine extends Pick<LogLine, "level" | "message" | "zh"> {
   at: Date;
@@ -25,14 +26,24 @@ export function note(db: Transaction, runId: string, level: LogLevel, { en, zh }
   return appendLog(db, runId, [{ at: new Date(), level, message: en, zh }]);
 }
 
-/** A note that also goes on the job's timeline, if the run is a stream. */
+/** A note that also goes on the job's timeline. */
 export async function chronicle(
   tx: Transaction,
-  run: Pick<Run, "id" | "jobId" | "kind">,
+  run: Pick<Run, "id" | "jobId">,
   kind: TimelineKind,
   message: Words,
   level: LogLevel = "info",
 ): Promise<void> {
   await note(tx, run.id, level, message);
-  if (run.kind === "cdc") await addToTimeline(tx, run.jobId, [{ kind, message }]);
+  await addToTimeline(tx, run.jobId, [{ kind, message }]);
+}
+
+/** What every run goes through. On the timeline of a job that runs often, it would bury the rest. */
+export function chronicleRoutine(
+  tx: Transaction,
+  run: Pick<Run, "id" | "jobId" | "kind" | "polls">,
+  kind: TimelineKind,
+  message: Words,
+): Promise<void> {
+  return isEndless(run) ? chronicle(tx, run, kind, message) : note(tx, run.id, "info", message);
 }

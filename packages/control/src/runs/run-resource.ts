@@ -8,7 +8,7 @@ import { parseOrNull } from "../store/text.ts";
 import { toStreamBrief, toStreamResource } from "../streams/status.ts";
 
 /** These grow with the number of tables, so lists leave them out. */
-export const BULKY_RUN_COLUMNS = { progress: true, verification: true, status: true } as const;
+export const BULKY_RUN_COLUMNS = { progress: true, verification: true, status: true, positions: true } as const;
 type BriefRun = Omit<Run, keyof typeof BULKY_RUN_COLUMNS>;
 
 export async function requireRun(db: Transaction, id: string): Promise<BriefRun & { job: Job }> {
@@ -29,6 +29,7 @@ export function toRunBrief(run: BriefRun, job: Job, now: Date): RunBrief {
     job: job.name,
     jobVersion: run.jobVersion,
     kind: run.kind,
+    polls: run.polls,
     state: run.state,
     phase: run.phase as RunPhase | null,
     cancelRequested: run.cancelRequested,
@@ -46,6 +47,7 @@ export function toRunBrief(run: BriefRun, job: Job, now: Date): RunBrief {
     startedAt: run.startedAt?.toISOString() ?? null,
     finishedAt: run.finishedAt?.toISOString() ?? null,
     heartbeatAt: run.heartbeatAt?.toISOString() ?? null,
+    polledAt: run.polledAt?.toISOString() ?? null,
   };
 }
 

@@ -1,14 +1,15 @@
 import { type Page, type PageQuery, type RunAction, type RunBrief, type RunResource, words } from "@driftless/spec";
 import type { Job, Run } from "../generated/client.ts";
-import { findJob, jobFacts } from "../jobs/job-resource.ts";
+import { jobFacts, requireJob } from "../jobs/job-resource.ts";
 import { requireJobAction, requireRunAction } from "../lifecycle.ts";
+import { forgetApprovals } from "../requests/request-store.ts";
 import { type Database, databaseNow, lockName, type Transaction } from "../store/database.ts";
 import { notFound } from "../store/not-found.ts";
 import { numberAfter, toPage } from "../store/paging.ts";
 import { DEFAULT_POOL, type TaskQueue } from "../tasks/queue.ts";
-import { chronicle } from "./run-log.ts";
+import { chronicle, chronicleRoutine } from "./run-log.ts";
 import { BULKY_RUN_COLUMNS, requireRun, runFacts, toRunBrief, toRunResource } from "./run-resource.ts";
-import { keepRunning, stopRun } from "./steering.ts";
+import { keepRunning, stopRun, taskKindOf } from "./steering.ts";
 
 /** What people do to runs. Each action only records the wanted state; the workers make it so. */
 export class Runs {
@@ -49,17 +50,16 @@ export class Runs {
   async start(jobName: string, by: string): Promise<RunResource> {
     const { run, job, task } = await this.#db.$transaction(async (tx) => {
       await lockName(tx, "job", jobName);
-      const saved = await findJob(tx, jobName);
-      if (!saved) throw notFound("job", jobName);
+      const saved = await requireJob(tx, jobName);
       requireJobAction("run", jobFacts(saved));
       const number = (saved.lastRun?.number ?? 0) + 1;
       const run = await tx.run.create({
-        data: { jobId: saved.id, number, jobVersion: saved.version, kind: saved.kind },
+        data: { jobId: saved.id, number, jobVersion: saved.version, kind: saved.kind, polls: saved.polls },
       });
-      const kind = saved.kind === "cdc" ? "stream" : "batch";
-      const task = await tx.task.create({ data: { runId: run.id, kind, pool: DEFAULT_POOL } });
+      await forgetApprovals(tx, run);
+      const task = await tx.task.create({ data: { runId: run.id, kind: taskKindOf(saved), pool: DEFAULT_POOL } });
       const job = await tx.job.update({ where: { id: saved.id }, data: { lastRunId: run.id } });
-      await chronicle(tx, run, "action", words(`Started by ${by}.`, `由 ${by} 启动。`));
+      await chronicleRoutine(tx, run, "action", words(`Started by ${by}.`, `由 ${by} 启动。`));
       return { run, job, task };
     });
     this.#queue.offerSoon([task]);
@@ -82,7 +82,7 @@ export class Runs {
         `由 ${by} 继续，使用任务的第 ${version} 版。`,
       );
       await chronicle(tx, ended, "action", line);
-      return keepRunning(tx, ended, version);
+      return keepRunning(tx, ended, ended.job);
     });
     this.#queue.offerSoon(await this.#db.task.findMany({ where: { runId: id } }));
     return run;

@@ -1,6 +1,6 @@
 import { DriftlessError, words } from "@driftless/spec";
 
-const KINDS = { job: "任务", run: "运行", connection: "连接", token: "令牌" } as const;
+const KINDS = { job: "任务", run: "运行", connection: "连接", token: "令牌", reset: "待执行的重置" } as const;
 
 export function notFound(kind: keyof typeof KINDS, name: string): DriftlessError {
   return new DriftlessError({

@@ -1,24 +1,11 @@
-import {
-  type HistoryRange,
-  type HistorySample,
-  type JobAction,
-  type Page,
-  type RequestResource,
-  type StreamRequest,
-  type TimelineEntry,
-  type TimelineQuery,
-  words,
-} from "@driftless/spec";
-import { findJob, type JobRow, jobFacts, lockJob } from "../jobs/job-resource.ts";
-import { isActive, requireJobAction } from "../lifecycle.ts";
+import { type HistoryRange, type HistorySample, words } from "@driftless/spec";
+import { actOnJob, goOn } from "../jobs/act-on-job.ts";
+import { type JobRow, requireJob } from "../jobs/job-resource.ts";
 import { chronicle } from "../runs/run-log.ts";
-import { keepRunning, stopRun } from "../runs/steering.ts";
+import { stopRun } from "../runs/steering.ts";
 import type { Database, Transaction } from "../store/database.ts";
-import { notFound } from "../store/not-found.ts";
 import type { TaskQueue } from "../tasks/queue.ts";
 import { readHistory } from "./history.ts";
-import { checkRequest, requestWords, saveRequest } from "./requests.ts";
-import { readTimeline } from "./timeline.ts";
 
 type LastRun = NonNullable<JobRow["lastRun"]>;
 
@@ -47,51 +34,16 @@ export class Streams {
     });
   }
 
-  /** A running stream takes it at once, and so does one that stopped to wait for it. Any other takes it when it next starts. */
-  request(name: string, request: StreamRequest, by: string): Promise<RequestResource> {
-    return this.#act(request.action, name, async (tx, job, run) => {
-      await checkRequest(tx, run.id, request);
-      await chronicle(tx, run, "action", requestWords(request, by));
-      const awaited = jobFacts(job).awaits === request.action && request.table === undefined;
-      if (awaited || (isActive(run.state) && !run.cancelRequested)) await goOn(tx, job, run);
-      return saveRequest(tx, job.id, request);
-    });
-  }
-
-  async timeline(name: string, query: TimelineQuery): Promise<Page<TimelineEntry>> {
-    return readTimeline(this.#db, await this.#idOf(name), query);
-  }
-
   async history(name: string, range: HistoryRange): Promise<HistorySample[]> {
-    return readHistory(this.#db, await this.#idOf(name), range);
+    return readHistory(this.#db, (await requireJob(this.#db, name)).id, range);
   }
 
-  async #idOf(name: string): Promise<string> {
-    const job = await findJob(this.#db, name);
-    if (!job) throw notFound("job", name);
-    return job.id;
-  }
-
-  async #act<Result>(
-    action: JobAction,
+  #act(
+    action: "pause" | "resume",
     name: string,
-    change: (tx: Transaction, job: JobRow, run: LastRun) => Promise<Result>,
-  ): Promise<Result> {
-    const { result, ready } = await this.#db.$transaction(async (tx) => {
-      const job = await lockJob(tx, name);
-      if (!job) throw notFound("job", name);
-      requireJobAction(action, jobFacts(job));
-      // The lifecycle allows these actions only to a job that has run.
-      const run = job.lastRun as LastRun;
-      const result = await change(tx, job, run);
-      return { result, ready: await tx.task.findMany({ where: { runId: run.id, state: "ready" } }) };
-    });
-    this.#queue.offerSoon(ready);
-    return result;
+    change: (tx: Transaction, job: JobRow, run: LastRun) => Promise<void>,
+  ): Promise<void> {
+    // The lifecycle allows these actions only to a job that has run.
+    return actOnJob(this.#db, this.#queue, { action, name }, (tx, job) => change(tx, job, job.lastRun as LastRun));
   }
-}
-
-async function goOn(tx: Transaction, job: JobRow, run: LastRun): Promise<void> {
-  await tx.job.update({ where: { id: job.id }, data: { state: "online" } });
-  await keepRunning(tx, run, job.version);
 }

@@ -17,7 +17,7 @@ export function fencedDirtyStore(db: Database, lease: Lease): StreamDirtyStore {
       const columns = rows.map(({ column }) => column && searchable(column));
       const reasons = rows.map(({ reason }) => reason);
       const contents = rows.map((row) => JSON.stringify(row));
-      const keys = kind === "stream" ? rows.map(({ key }) => key) : [];
+      const keys = kind === "cdc" ? rows.map(({ key }) => key) : [];
       await fenced(
         db,
         lease,

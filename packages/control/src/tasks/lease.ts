@@ -1,5 +1,5 @@
 import { DriftlessError, isDriftlessError, words } from "@driftless/spec";
-import type { TaskKind } from "../generated/client.ts";
+import type { JobKind } from "../generated/client.ts";
 import type { Database, Transaction } from "../store/database.ts";
 
 export const LEASE_MS = 5000;
@@ -8,7 +8,9 @@ export const LEASE_MS = 5000;
 export interface Lease {
   taskId: string;
   epoch: number;
-  kind: TaskKind;
+  kind: JobKind;
+  /** Its run does not end by itself. */
+  endless: boolean;
   runId: string;
   jobId: string;
 }

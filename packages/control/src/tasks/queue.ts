@@ -13,7 +13,7 @@ export interface Ticket {
   epoch: number;
 }
 
-/** Streams never end, so they wait in a line of their own: in one line they would take every slot for good. */
+/** Streams and polling runs never end, so they wait in a line of their own: in one line they would take every slot for good. */
 export interface Line {
   pool: string;
   kind: TaskKind;

@@ -1,9 +1,22 @@
-import type { Milestone, Progress, RunPhase, StreamStatus } from "@driftless/spec";
+import {
+  API_LIMITS,
+  type Milestone,
+  type Progress,
+  type RunPhase,
+  type StreamStatus,
+  type TablePosition,
+  words,
+} from "@driftless/spec";
 import type { Prisma } from "../generated/client.ts";
+import { addToTimeline } from "../jobs/timeline.ts";
+import { forgetGiven } from "../requests/request-store.ts";
+import { positionsColumn } from "../runs/positions.ts";
 import { appendLog, type NewLogLine } from "../runs/run-log.ts";
 import type { Transaction } from "../store/database.ts";
-import { countCheckpoint, writeStreamReport } from "../streams/reports.ts";
+import { countCheckpoint, writeStatus } from "../streams/reports.ts";
 import type { Lease } from "./lease.ts";
+
+const THROUGHPUT_SAMPLES_KEPT = 5000;
 
 /** What has happened in a task since its last report. */
 export interface Report {
@@ -13,6 +26,9 @@ export interface Report {
   progress?: Progress;
   status?: StreamStatus;
   milestones?: Milestone[];
+  positions?: TablePosition[];
+  /** When a round of polling succeeded. */
+  polledAt?: Date;
 }
 
 export function progressColumns(progress: Progress): Prisma.RunUpdateInput {
@@ -20,9 +36,16 @@ export function progressColumns(progress: Progress): Prisma.RunUpdateInput {
   return { rowsRead, rowsWritten, rowsDirty, rowsEstimated, progress: JSON.stringify(progress) };
 }
 
+/** The engine counts from zero at each attempt of a polling run, which would hide the dirty rows of earlier ones. */
+export async function countKeptDirtyRows(tx: Transaction, runId: string): Promise<void> {
+  await tx.$executeRaw`
+    UPDATE "Run" SET "rowsDirty" = (SELECT count(*) FROM "DirtyRow" WHERE "runId" = ${runId}::uuid)
+    WHERE id = ${runId}::uuid AND attempt > 1`;
+}
+
 export async function writeReport(tx: Transaction, lease: Lease, report: Report): Promise<void> {
-  const { taskId, runId } = lease;
-  const { logs, phase, progress, samples, status } = report;
+  const { taskId, runId, jobId } = lease;
+  const { logs, phase, progress, samples, status, milestones = [], positions, polledAt } = report;
   if (status) await countCheckpoint(tx, taskId, status);
   if (progress) {
     // A run that gets on between its crashes is not stuck, however long it takes.
@@ -32,9 +55,25 @@ export async function writeReport(tx: Transaction, lease: Lease, report: Report)
       data: { chunksDone, crashes: 0 },
     });
   }
-  if (progress || phase) {
-    const data = { phase, ...(progress && progressColumns(progress)) };
+  if (polledAt) {
+    // A round that found nothing has no chunks, and is progress all the same.
+    await tx.task.updateMany({ where: { id: taskId }, data: { chunksDone: 0, crashes: 0 } });
+  }
+  const warned = logs.findLast(({ level }) => level === "warn");
+  const warning = warned && words(warned.message, warned.zh);
+  if (progress || phase || warning) {
+    const data = {
+      phase,
+      polledAt,
+      positions: positionsColumn(positions),
+      warning: warning && JSON.stringify(warning),
+      ...(progress && progressColumns(progress)),
+    };
     await tx.run.update({ where: { id: runId }, data, select: { id: true } });
+  }
+  if (progress && lease.kind === "batch") {
+    await forgetGiven(tx, jobId);
+    if (lease.endless) await countKeptDirtyRows(tx, runId);
   }
   if (samples.length > 0) {
     await tx.throughputSample.createMany({
@@ -43,5 +82,24 @@ export async function writeReport(tx: Transaction, lease: Lease, report: Report)
     });
   }
   await appendLog(tx, runId, logs);
-  if (lease.kind === "stream") await writeStreamReport(tx, lease, report);
+  if (status) await writeStatus(tx, lease, status);
+  await addToTimeline(tx, jobId, milestones);
+  // A report has a phase only when that has changed, so an outage is one entry however long it lasts.
+  if (warning && phase === "retrying") await addToTimeline(tx, jobId, [{ kind: "failure", message: warning }]);
+  if (lease.endless) await trimRecords(tx, runId, report);
+}
+
+async function trimRecords(tx: Transaction, runId: string, { logs, samples }: Report): Promise<void> {
+  if (logs.length > 0) {
+    await tx.$executeRaw`
+      DELETE FROM "LogLine" WHERE "runId" = ${runId}::uuid AND id <= (
+        SELECT id FROM "LogLine" WHERE "runId" = ${runId}::uuid
+        ORDER BY id DESC OFFSET ${API_LIMITS.streamLogLines} LIMIT 1)`;
+  }
+  if (samples.length > 0) {
+    await tx.$executeRaw`
+      DELETE FROM "ThroughputSample" WHERE "runId" = ${runId}::uuid AND at <= (
+        SELECT at FROM "ThroughputSample" WHERE "runId" = ${runId}::uuid
+        ORDER BY at DESC OFFSET ${THROUGHPUT_SAMPLES_KEPT} LIMIT 1)`;
+  }
 }

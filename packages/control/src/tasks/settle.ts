@@ -1,10 +1,11 @@
 import { type Problem, type Progress, problem, type RunSummary, remedyFor, type Words, words } from "@driftless/spec";
 import type { Prisma, Run, Task } from "../generated/client.ts";
+import { positionsColumn, positionsIn } from "../runs/positions.ts";
 import { chronicle, note } from "../runs/run-log.ts";
 import type { Transaction } from "../store/database.ts";
-import { progressColumns } from "./reports.ts";
+import { countKeptDirtyRows, progressColumns } from "./reports.ts";
 
-/** How many crashes in a row, with no chunk finished and no checkpoint between them, fail a run. */
+/** How many crashes in a row, with no chunk, round or checkpoint between them, fail a run. */
 const MAX_CRASHES = 5;
 
 /** How a worker's hold on a task ended. */
@@ -64,11 +65,12 @@ export async function settle(tx: Transaction, task: Task, outcome: Outcome): Pro
     },
     select: { id: true },
   });
+  if (run.polls) await countKeptDirtyRows(tx, run.id);
   if (outcome.kind === "crashed") await chronicle(tx, run, "restart", outcome.cause, "warn");
   if (next.state !== "failed") return note(tx, run.id, "info", LAST_WORDS[next.state]);
   const { error } = next;
   await chronicle(tx, run, "failure", error ? words(error.message, error.zh.message) : LAST_WORDS.failed, "error");
-  if (error && remedyFor(error) === "approve") {
+  if (run.kind === "cdc" && error && remedyFor(error) === "approve") {
     await tx.job.updateMany({ where: { id: run.jobId, state: "online" }, data: { state: "paused" } });
   }
 }
@@ -82,6 +84,7 @@ function resultColumns(run: Run, summary: RunSummary | undefined): Prisma.RunUpd
   const atRest = { rowsEstimated: last?.rowsEstimated ?? null, rowsPerSecond: 0, bytesPerSecond: 0, secondsLeft: null };
   return {
     ...progressColumns({ rowsRead, rowsWritten, rowsDirty, bytesRead, tables, ...atRest }),
+    positions: summary?.state === "succeeded" ? positionsColumn(positionsIn(tables, true)) : undefined,
     verdict: summary?.verification?.verdict,
     verification: summary?.verification && JSON.stringify(summary.verification),
   };

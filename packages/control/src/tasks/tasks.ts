@@ -3,10 +3,11 @@ import { type RequestResource, words } from "@driftless/spec";
 import type { Run, Task } from "../generated/client.ts";
 import { type JobWithEndpoints, resolveEnds } from "../jobs/endpoints.ts";
 import { versionOf } from "../jobs/job-resource.ts";
-import { chronicle } from "../runs/run-log.ts";
+import { isEndless } from "../lifecycle.ts";
+import { requestsOf } from "../requests/request-store.ts";
+import { chronicleRoutine } from "../runs/run-log.ts";
 import { requireRun } from "../runs/run-resource.ts";
 import type { Store } from "../store/store.ts";
-import { requestsOf } from "../streams/requests.ts";
 import { fencedDirtyStore } from "./dirty-store.ts";
 import { fenced, LEASE_MS, type Lease } from "./lease.ts";
 import type { Line, TaskQueue, Ticket } from "./queue.ts";
@@ -18,7 +19,6 @@ const OFFERS_PER_ROUND = 500;
 
 /** All that a task's process needs. It holds secrets, so it goes down a pipe and nowhere else. */
 export interface Assignment extends JobWithEndpoints {
-  kind: Task["kind"];
   runId: string;
   continuing: boolean;
   requests: RequestResource[];
@@ -37,27 +37,29 @@ export class Tasks {
   /** Of any number of workers with the same ticket, one gets a lease. */
   claim(ticket: Ticket, worker: string): Promise<Lease | undefined> {
     return this.#store.db.$transaction(async (tx) => {
-      const [lease] = await tx.$queryRaw<Omit<Lease, "jobId">[]>`
+      const [lease] = await tx.$queryRaw<Pick<Lease, "taskId" | "epoch" | "runId">[]>`
         UPDATE "Task" SET state = 'leased', epoch = epoch + 1, worker = ${worker},
           "leaseUntil" = clock_timestamp() + make_interval(secs => ${LEASE_SECONDS})
         WHERE id = ${ticket.id}::uuid AND epoch = ${ticket.epoch} AND state = 'ready'
-        RETURNING id AS "taskId", epoch, kind, "runId"`;
+        RETURNING id AS "taskId", epoch, "runId"`;
       if (!lease) return undefined;
-      const [run] = await tx.$queryRaw<[Pick<Run, "id" | "jobId" | "kind">]>`
+      const [run] = await tx.$queryRaw<[Pick<Run, "id" | "jobId" | "kind" | "polls">]>`
         UPDATE "Run" SET state = 'running', phase = 'checking', attempt = attempt + 1, "restartRequested" = false,
           "startedAt" = coalesce("startedAt", now()), "heartbeatAt" = now()
-        WHERE id = ${lease.runId}::uuid RETURNING id, "jobId", kind`;
-      await chronicle(tx, run, "restart", words(`Taken by worker ${worker}.`, `由 worker ${worker} 接手。`));
-      return { ...lease, jobId: run.jobId };
+        WHERE id = ${lease.runId}::uuid RETURNING id, "jobId", kind, polls`;
+      await tx.jobRequest.updateMany({ where: { jobId: run.jobId, given: false }, data: { given: true } });
+      await chronicleRoutine(tx, run, "restart", words(`Taken by worker ${worker}.`, `由 worker ${worker} 接手。`));
+      return { ...lease, jobId: run.jobId, kind: run.kind, endless: isEndless(run) };
     });
   }
 
-  async assignment({ kind, runId, jobId }: Lease): Promise<Assignment> {
+  async assignment({ runId, jobId }: Lease): Promise<Assignment> {
     const { db, vault } = this.#store;
     const run = await requireRun(db, runId);
     const { spec, sealed } = await versionOf(db, run.jobId, run.jobVersion);
     const resolved = await resolveEnds(this.#store, JSON.parse(spec), vault.open(sealed));
-    return { ...resolved, kind, runId, continuing: run.attempt > 1, requests: await requestsOf(db, jobId) };
+    const requests = await requestsOf(db, { jobId, given: true });
+    return { ...resolved, runId, continuing: run.attempt > 1, requests };
   }
 
   /** Extends the lease, and says what is wanted of its holder. */

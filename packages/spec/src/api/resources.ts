@@ -11,7 +11,7 @@ import {
   totalsVerdictSchema,
   verificationSchema,
 } from "../run.ts";
-import { streamBriefSchema, streamResourceSchema } from "./streams.ts";
+import { requestResourceSchema, streamBriefSchema, streamResourceSchema } from "./streams.ts";
 
 const instant = z.iso.datetime();
 
@@ -54,6 +54,7 @@ export const runBriefSchema = z
     job: z.string(),
     jobVersion: z.int(),
     kind: jobSchema.shape.kind,
+    polls: z.boolean().describe("A batch run that repeats until it is cancelled"),
     state: runStateSchema,
     phase: runPhaseSchema.nullable(),
     cancelRequested: z.boolean(),
@@ -65,12 +66,13 @@ export const runBriefSchema = z
     rowsEstimated: z.int().nullable(),
     verdict: totalsVerdictSchema.nullable(),
     error: orNull(problemSchema),
-    retrying: orNull(wordsSchema).describe("Why a stream is in the phase retrying"),
+    retrying: orNull(wordsSchema).describe("Why it is in the phase retrying"),
     stream: orNull(streamBriefSchema).describe("Null for a batch run, and before a CDC run's first report"),
     createdAt: instant,
     startedAt: instant.nullable(),
     finishedAt: instant.nullable(),
     heartbeatAt: instant.nullable(),
+    polledAt: instant.nullable().describe("When its last round of polling ended"),
   })
   .meta({ id: "RunBrief" });
 export type RunBrief = z.infer<typeof runBriefSchema>;
@@ -87,7 +89,17 @@ export type RunResource = z.infer<typeof runResourceSchema>;
 export const jobStateSchema = z.enum(["draft", "online", "paused", "offline"]);
 export type JobState = z.infer<typeof jobStateSchema>;
 
-export const jobActionSchema = z.enum(["run", "edit", "delete", "pause", "resume", "approve", "copy", "suspend"]);
+export const jobActionSchema = z.enum([
+  "run",
+  "edit",
+  "delete",
+  "pause",
+  "resume",
+  "approve",
+  "copy",
+  "suspend",
+  "reset",
+]);
 export type JobAction = z.infer<typeof jobActionSchema>;
 
 export const jobResourceSchema = z
@@ -103,6 +115,24 @@ export const jobResourceSchema = z
   })
   .meta({ id: "JobResource", description: "Secrets in the spec's URLs read ***" });
 export type JobResource = z.infer<typeof jobResourceSchema>;
+
+export const tablePositionSchema = z
+  .object({
+    table: z.string(),
+    target: z.string(),
+    column: z.string(),
+    position: z.string().nullable().describe("Null: none, so every row is read. An instant is in UTC"),
+  })
+  .meta({ id: "TablePosition" });
+export type TablePosition = z.infer<typeof tablePositionSchema>;
+
+export const positionsSchema = z
+  .object({
+    items: z.array(tablePositionSchema).describe("As a run last reported them. Preflight reads them from the target"),
+    pendingResets: z.array(requestResourceSchema).describe("Oldest first"),
+  })
+  .meta({ id: "Positions" });
+export type Positions = z.infer<typeof positionsSchema>;
 
 export const logLineSchema = z
   .object({

@@ -1,5 +1,13 @@
 import { actorOf, type Control, type Preconditions } from "@driftless/control";
-import { DriftlessError, jobQuerySchema, jobResourceSchema, pageOf, words } from "@driftless/spec";
+import {
+  DriftlessError,
+  jobQuerySchema,
+  jobResourceSchema,
+  pageOf,
+  timelineEntrySchema,
+  timelineQuerySchema,
+  words,
+} from "@driftless/spec";
 import { z } from "zod";
 import { type Api, JOB_BODY, nameParameter, PROBLEMS, reply } from "../describe.ts";
 import { check, readJob } from "../input.ts";
@@ -60,11 +68,23 @@ export function jobRoutes(api: Api, { jobs }: Control): void {
 
   api.openapi(
     {
+      method: "get",
+      path: "/jobs/{name}/timeline",
+      operationId: "listTimeline",
+      summary: "Read what has happened to a job: schema changes, copies, edits, faults and people's actions",
+      request: { params: nameParameter, query: timelineQuerySchema },
+      responses: { 200: reply(pageOf(timelineEntrySchema), "Newest first"), ...PROBLEMS },
+    },
+    async (c) => c.json(await jobs.timeline(c.req.valid("param").name, c.req.valid("query")), 200),
+  );
+
+  api.openapi(
+    {
       method: "put",
       path: "/jobs/{name}",
       operationId: "putJob",
       summary: "Save a job, without connecting to anything",
-      description: "Safe to repeat: only a change makes a new version. A running stream takes it at once.",
+      description: "Safe to repeat: only a change makes a new version. A CDC or polling run takes it at once.",
       request: {
         params: nameParameter,
         query: putQuery,

@@ -4,8 +4,10 @@ import {
   connectionTestSchema,
   preflightReportSchema,
   serverInfoSchema,
+  TRIAL,
   tableListingSchema,
   tablesRequestSchema,
+  trialReportSchema,
 } from "@driftless/spec";
 import { z } from "zod";
 import { type Api, body, itemsOf, JOB_BODY, PROBLEMS, reply } from "../describe.ts";
@@ -21,7 +23,11 @@ const preflightQuery = z.object({
     .describe("Source rows to show for each table"),
 });
 
-/** The routes that connect to a source or a target. None writes anything. */
+const trialQuery = z.object({
+  rows: z.coerce.number().int().min(1).max(TRIAL.mostRows).optional().describe("The size of the sample"),
+});
+
+/** The routes that connect to a source or a target. None keeps anything. */
 export function probeRoutes(api: Api, { probes }: Control): void {
   api.openapi(
     {
@@ -57,5 +63,17 @@ export function probeRoutes(api: Api, { probes }: Control): void {
       responses: { 200: reply(preflightReportSchema, "The checks, passed or not"), ...PROBLEMS },
     },
     async (c) => c.json(await probes.preflight(await readJob(c.req.raw), c.req.valid("query").sampleRows), 200),
+  );
+
+  api.openapi(
+    {
+      method: "post",
+      path: "/trial",
+      operationId: "tryJob",
+      summary: "Convert a sample and try it against the target, keeping nothing",
+      request: { query: trialQuery, body: JOB_BODY },
+      responses: { 200: reply(trialReportSchema, "The report, whether or not preflight passed"), ...PROBLEMS },
+    },
+    async (c) => c.json(await probes.trial(await readJob(c.req.raw), c.req.valid("query").rows), 200),
   );
 }

@@ -1,17 +1,6 @@
 import { actorOf, type Control } from "@driftless/control";
-import {
-  historyQuerySchema,
-  historySampleSchema,
-  jobResourceSchema,
-  pageOf,
-  requestResourceSchema,
-  streamRequestSchema,
-  timelineEntrySchema,
-  timelineQuerySchema,
-} from "@driftless/spec";
-import { z } from "zod";
-import { type Api, body, itemsOf, nameParameter, PROBLEMS, reply } from "../describe.ts";
-import { readJson } from "../input.ts";
+import { historyQuerySchema, historySampleSchema, jobResourceSchema } from "@driftless/spec";
+import { type Api, itemsOf, nameParameter, PROBLEMS, reply } from "../describe.ts";
 
 const SWITCHES = {
   pause: "Pause a CDC job. It keeps its position",
@@ -36,35 +25,6 @@ export function streamRoutes(api: Api, { jobs, streams }: Control): void {
       },
     );
   }
-
-  api.openapi(
-    {
-      method: "post",
-      path: "/jobs/{name}/requests",
-      operationId: "requestOfStream",
-      summary: "Ask a CDC job to copy again, to suspend a table, or to make the schema change that waits",
-      description:
-        "A job that stopped to wait for this request starts again. Any other stopped job takes it when it starts.",
-      request: { params: nameParameter, body: body(z.strictObject(streamRequestSchema.shape)) },
-      responses: { 202: reply(requestResourceSchema, "Accepted"), ...PROBLEMS },
-    },
-    async (c) => {
-      const request = await readJson(c.req.raw, streamRequestSchema);
-      return c.json(await streams.request(c.req.valid("param").name, request, actorOf(c.var.caller)), 202);
-    },
-  );
-
-  api.openapi(
-    {
-      method: "get",
-      path: "/jobs/{name}/timeline",
-      operationId: "listTimeline",
-      summary: "Read what has happened to a CDC job: schema changes, copies, edits, restarts and people's actions",
-      request: { params: nameParameter, query: timelineQuerySchema },
-      responses: { 200: reply(pageOf(timelineEntrySchema), "Newest first"), ...PROBLEMS },
-    },
-    async (c) => c.json(await streams.timeline(c.req.valid("param").name, c.req.valid("query")), 200),
-  );
 
   api.openapi(
     {

@@ -1,9 +1,9 @@
 import { type Job, words } from "@driftless/spec";
-import type { JobRow } from "../jobs/job-resource.ts";
-import { isActive } from "../lifecycle.ts";
+import { takesChanges } from "../lifecycle.ts";
 import { chronicle } from "../runs/run-log.ts";
 import { keepRunning } from "../runs/steering.ts";
 import type { Transaction } from "../store/database.ts";
+import type { JobRow } from "./job-resource.ts";
 import { addToTimeline } from "./timeline.ts";
 
 interface Edit {
@@ -17,7 +17,7 @@ function changedKeys(before: Job, after: Job): string[] {
   return keys.filter((key) => JSON.stringify(before[key]) !== JSON.stringify(after[key]));
 }
 
-/** Puts a CDC job's new version on its timeline, and has a stream that is under way take it. */
+/** Puts a job's new version on its timeline, and has an endless run that is under way take it. */
 export async function applyEdit(tx: Transaction, job: JobRow, { author, before, after }: Edit): Promise<void> {
   const { id, version, lastRun } = job;
   const changed = before ? changedKeys(before, after).join(", ") : "";
@@ -26,14 +26,16 @@ export async function applyEdit(tx: Transaction, job: JobRow, { author, before, 
     `${author} 保存了第 ${version} 版${changed && `，修改了 ${changed}`}。`,
   );
   await addToTimeline(tx, id, [{ kind: "edit", message }]);
-  if (lastRun && isActive(lastRun.state) && !lastRun.cancelRequested) await keepRunning(tx, lastRun, version);
+  // What was asked of one kind of job means something else to the other.
+  if (before && before.kind !== after.kind) await tx.jobRequest.deleteMany({ where: { jobId: id } });
+  if (lastRun && takesChanges(lastRun)) await keepRunning(tx, lastRun, job);
 }
 
-/** A stream retries for ever, so without this it would never try a connection's new address or password. */
+/** An endless run retries for ever, so without this it would never try a connection's new address or password. */
 export async function reconnectStreams(tx: Transaction, connection: string): Promise<void> {
   const tasks = await tx.$queryRaw<{ runId: string }[]>`
-    SELECT "runId" FROM "Task" JOIN "Job" ON "lastRunId" = "runId"
-    WHERE "Task".kind = 'stream' AND "Task".state <> 'done' AND ${connection} IN ("sourceName", "targetName")
+    SELECT "runId" FROM "Task" JOIN "Job" ON "lastRunId" = "runId" JOIN "ConnectionUse" ON "jobId" = "Job".id
+    WHERE "Task".kind = 'stream' AND "Task".state <> 'done' AND "ConnectionUse".name = ${connection}
     ORDER BY "Task".id FOR UPDATE OF "Task"`;
   const message = words(`The connection "${connection}" was changed.`, `连接“${connection}”已被修改。`);
   for (const { runId } of tasks) {
