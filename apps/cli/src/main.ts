@@ -1,6 +1,6 @@
 import { createRequire } from "node:module";
-import { toProblem } from "@driftless/spec";
-import { Command, CommanderError, InvalidArgumentError } from "commander";
+import { TRIAL, toProblem } from "@driftless/spec";
+import { Command, CommanderError, InvalidArgumentError, Option } from "commander";
 import { EXIT } from "./exit-codes.ts";
 import { problemText } from "./problem-text.ts";
 import type { RunOptions } from "./run/run-command.ts";
@@ -9,6 +9,12 @@ import type { ServeOptions } from "./serve/product.ts";
 function port(text: string): number {
   if (!/^\d{1,5}$/.test(text) || Number(text) > 65_535)
     throw new InvalidArgumentError("Give a number from 0 to 65535.");
+  return Number(text);
+}
+
+function sampleRows(text: string): number {
+  if (!/^[1-9]\d*$/.test(text) || Number(text) > TRIAL.mostRows)
+    throw new InvalidArgumentError(`Give a number from 1 to ${TRIAL.mostRows}.`);
   return Number(text);
 }
 
@@ -54,12 +60,27 @@ program
   .argument("<file>", "the job, in YAML or JSON")
   .option("--json", "print events as JSON Lines")
   .option("--restart", "start anew: forget an unfinished run, or a CDC job's checkpoint")
-  .option("--until-caught-up", "end a CDC job once the target holds all that the source had at the start")
+  .option(
+    "--until-caught-up",
+    "end a CDC job once the target holds all that the source had at the start, and polling after one round",
+  )
   .option("--copy <table>", "CDC: copy this table again, and end its suspension (repeatable)", collect)
   .option("--copy-all", "CDC: copy every table again")
   .option("--suspend <table>", "CDC: stop following this table until it is copied again (repeatable)", collect)
-  .option("--approve", "CDC: let the schema change that waits go through")
-  .action(async (file: string, options: RunOptions) => {
+  .option("--approve", "let what the last run stopped before go through")
+  .option("--reset-position [value]", "incremental: set the position first (default: the job's start)")
+  .option("--table <name>", "with --reset-position: only this table's (repeatable)", collect)
+  .addOption(
+    new Option("--trial [rows]", "try a sample against the target, and keep nothing")
+      .argParser(sampleRows)
+      .conflicts(["restart", "untilCaughtUp", "copy", "copyAll", "suspend", "approve", "resetPosition", "table"]),
+  )
+  .action(async (file: string, options: RunOptions & { trial?: number | true }) => {
+    if (options.trial) {
+      const rows = options.trial === true ? undefined : options.trial;
+      process.exitCode = await (await import("./run/trial-command.ts")).trialCommand(file, { ...options, rows });
+      return;
+    }
     const signal = stopSignal();
     process.exitCode = await (await import("./run/run-command.ts")).runCommand(file, options, signal);
   });

@@ -7,8 +7,11 @@ export function printable(text: string): string {
 
 export function problemText({ message, hint, field, line, found, needed, sql }: Problem, file?: string): string {
   const place = [file && line !== undefined ? `${file}:${line}` : undefined, field].filter(Boolean).join(": ");
-  const details = [hint, found && `Found: ${found}`, needed && `Needed: ${needed}`, ...(sql?.split("\n") ?? [])].filter(
-    Boolean,
-  );
+  const details = [
+    hint,
+    found && `Found: ${found.replaceAll("\n", "\n    ")}`,
+    needed && `Needed: ${needed}`,
+    ...(sql?.split("\n") ?? []),
+  ].filter(Boolean);
   return printable([`error: ${place && `${place}: `}${message}`, ...details.map((detail) => `  ${detail}`)].join("\n"));
 }

@@ -83,7 +83,9 @@ async function endpointOf(
 export async function loadJobFile(file: string, connectors: readonly Connector[]): Promise<ResolvedJob> {
   const job = parseJobText(await readText(file), process.env);
   const descriptors = connectors.map(({ descriptor }) => descriptor);
-  const source = await endpointOf(job.source, "source", descriptors, dirname(file));
-  const target = await endpointOf(job.target, "target", descriptors, dirname(file));
-  return { job, source, target, connectors };
+  const read = (text: string, field: string): Promise<Endpoint> => endpointOf(text, field, descriptors, dirname(file));
+  const source = await read(job.source, "source");
+  const shards: Record<string, Endpoint> = {};
+  for (const [name, text] of Object.entries(job.shards ?? {})) shards[name] = await read(text, `shards.${name}`);
+  return { job, source, shards, target: await read(job.target, "target"), connectors };
 }

@@ -1,36 +1,66 @@
-import type { StreamHost } from "@driftless/engine";
-import { DriftlessError, type Job, type StreamRequest, words } from "@driftless/spec";
+import type { RunHost } from "@driftless/engine";
+import { DriftlessError, type Job, type StreamRequest, tableRules, type Words, words } from "@driftless/spec";
 
 export interface RequestFlags {
   approve?: boolean;
   copy?: string[];
   copyAll?: boolean;
   suspend?: string[];
+  resetPosition?: string | true;
+  table?: string[];
+}
+
+function invalid(message: Words, hint: Words): DriftlessError {
+  return new DriftlessError({ code: "request-invalid", side: "job", message, hint });
 }
 
 /** Suspensions come last, so that `--copy-all --suspend t` leaves `t` suspended. */
-export function requestsOf(flags: RequestFlags, job: Job): StreamHost["requests"] {
-  const { approve, copy = [], copyAll, suspend = [] } = flags;
+function streamRequests({ copy = [], copyAll, suspend = [] }: RequestFlags, job: Job): StreamRequest[] {
   const requests: StreamRequest[] = [
-    ...(approve ? [{ action: "approve" } as const] : []),
     ...(copyAll ? [{ action: "copy" } as const] : []),
     ...copy.map((table) => ({ action: "copy", table }) as const),
     ...suspend.map((table) => ({ action: "suspend", table }) as const),
   ];
-  if (requests.length > 0 && job.kind !== "cdc") {
-    throw new DriftlessError({
-      code: "request-invalid",
-      side: "job",
-      message: words(
-        "--approve, --copy, --copy-all and --suspend are only for a CDC job.",
-        "--approve、--copy、--copy-all 和 --suspend 只适用于 CDC 任务。",
-      ),
-      hint: words(
-        "Leave them out. --restart copies a batch job anew.",
-        "请去掉它们。批量任务可用 --restart 重新复制。",
-      ),
-    });
+  if (requests.length === 0 || job.kind === "cdc") return requests;
+  throw invalid(
+    words(
+      "--copy, --copy-all and --suspend are only for a CDC job.",
+      "--copy、--copy-all 和 --suspend 只适用于 CDC 任务。",
+    ),
+    words("Leave them out. --restart copies a batch job anew.", "请去掉它们。批量任务可用 --restart 重新复制。"),
+  );
+}
+
+function resets({ resetPosition, table: tables }: RequestFlags, job: Job): StreamRequest[] {
+  if (resetPosition === undefined) {
+    if (!tables) return [];
+    throw invalid(
+      words("--table only says whose position to reset.", "--table 只用于指定要重置位点的表。"),
+      words("Add --reset-position, or choose tables in the job.", "请加上 --reset-position，或在任务中选择表。"),
+    );
   }
+  if (!tableRules(job).some((rule) => rule.incremental ?? job.incremental)) {
+    throw invalid(
+      words("--reset-position is only for an incremental job.", "--reset-position 只适用于增量任务。"),
+      words("Leave it out. --restart starts any other job anew.", "请去掉它。其他任务可用 --restart 重新开始。"),
+    );
+  }
+  // An unset shell variable must not read every row again.
+  if (resetPosition === "") {
+    throw invalid(
+      words("The value of --reset-position is empty.", "--reset-position 的值为空。"),
+      words("Give a position, or no value for the job's start.", "请给出位点；不带值则重置为任务的起点。"),
+    );
+  }
+  const position = resetPosition === true ? undefined : resetPosition;
+  return (tables ?? [undefined]).map((table) => ({ action: "reset", table, position }));
+}
+
+export function requestsOf(flags: RequestFlags, job: Job): RunHost["requests"] {
+  const approvals = flags.approve ? [{ action: "approve" } as const] : [];
   const now = Date.now();
-  return requests.map((request, index) => ({ ...request, id: now + index }));
+  return [...approvals, ...streamRequests(flags, job), ...resets(flags, job)].map((request, index) => ({
+    ...request,
+    id: now + index,
+  }));
 }

@@ -74,6 +74,27 @@ test("after kill -9, twice, and Ctrl-C, the same command resumes and doubles not
   expect(await target.items("t")).toEqual(ROWS);
 });
 
+test("a trial keeps nothing, polling ends well at Ctrl-C, and the position can be reset", async () => {
+  const { save, start, run, target } = await setUp();
+  await save("incremental: { column: id }\npoll: 1s\ndirty: { maxRows: 1 }");
+  expect(await run(["run", "job.yaml", "--trial", "10"])).toMatchObject({
+    code: 0,
+    out: expect.stringMatching(/nothing was kept.*10 +1 .*Would be dirty: t id=0: name/s),
+  });
+  expect(await target.items("t")).toEqual([]);
+
+  const { child, ended } = start(["run", "job.yaml"]);
+  await waitFor(async () => (await target.items("t")).length === ROWS.length, "the first round");
+  child.kill("SIGINT");
+  expect(await ended).toMatchObject({ code: 0, out: expect.stringMatching(/stopped after/) });
+
+  expect(await run(["run", "job.yaml", "--until-caught-up", "--reset-position", "590", "--table", "t"])).toMatchObject({
+    code: 0,
+    out: expect.stringMatching(/10 +10 +0 +t · position \(id\) 590 → 600/),
+    err: expect.stringMatching(/reset to 590/),
+  });
+});
+
 test("a run that fails exits with 1, and shows no password", async () => {
   const { save, run } = await setUp();
   await save("");

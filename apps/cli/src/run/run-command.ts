@@ -2,10 +2,11 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { connectors } from "@driftless/connectors";
 import { type ResolvedJob, runBatch, runStream, type StreamHost } from "@driftless/engine";
-import { type RunEvent, type RunSummary, remedyFor, toProblem } from "@driftless/spec";
+import type { RunEvent, RunSummary } from "@driftless/spec";
 import { EXIT } from "../exit-codes.ts";
 import { problemText } from "../problem-text.ts";
 import { DirtyFiles, fileSafe } from "./dirty-files.ts";
+import { exitCode, printJson, refuse } from "./ending.ts";
 import { loadJobFile } from "./job-file.ts";
 import { type RequestFlags, requestsOf } from "./requests.ts";
 import { StreamDirtyFiles } from "./stream-dirty-files.ts";
@@ -18,27 +19,6 @@ export interface RunOptions extends RequestFlags {
 }
 
 const DIRTY_ROOT = join(".driftless", "dirty");
-
-const NOTHING_DONE = {
-  rowsRead: 0,
-  rowsWritten: 0,
-  rowsDirty: 0,
-  bytesRead: 0,
-  seconds: 0,
-  resumed: false,
-  tables: [],
-};
-
-function printJson(event: RunEvent & { dirtyFolder?: string }): void {
-  console.log(JSON.stringify(event));
-}
-
-/** A job that is refused for what it says is invalid. One that a server refuses has failed. */
-function exitCode({ state, error, runId }: RunSummary): number {
-  if (state === "succeeded") return EXIT.done;
-  if (error && remedyFor(error)) return EXIT.failed;
-  return error?.side === "job" && runId === undefined && error.code !== "superseded" ? EXIT.invalid : EXIT.failed;
-}
 
 type Host = Omit<StreamHost, "dirty">;
 type Ending = RunSummary & { dirtyFolder?: string };
@@ -69,9 +49,7 @@ export async function runCommand(file: string, options: RunOptions, signal: Abor
     resolved = await loadJobFile(file, connectors);
     requests = requestsOf(options, resolved.job);
   } catch (thrown) {
-    const error = toProblem(thrown);
-    if (json) printJson({ event: "finished", state: "failed", ...NOTHING_DONE, error });
-    console.error(problemText(error, file));
+    refuse(thrown, file, json);
     return EXIT.invalid;
   }
 
@@ -86,6 +64,7 @@ export async function runCommand(file: string, options: RunOptions, signal: Abor
     printJson({ event: "finished", ...ending });
     if (ending.error) console.error(problemText(ending.error, file));
   }
-  // A signal is how an endless stream is meant to end. One that was to catch up has not done so.
-  return cdc && !untilCaughtUp && ending.state === "cancelled" ? EXIT.done : exitCode(ending);
+  // A signal is how a stream or polling is meant to end. One that was to catch up has not done so.
+  const endless = (cdc || resolved.job.poll !== undefined) && !untilCaughtUp;
+  return endless && ending.state === "cancelled" ? EXIT.done : exitCode(ending);
 }

@@ -2,6 +2,7 @@ import type { Job, Progress, RunEvent, RunPhase, RunSummary, StreamStatus, Total
 import { createLogUpdate } from "log-update";
 import { printable, problemText } from "../problem-text.ts";
 import { remedyLine, statusLine, streamSummaryText } from "./stream-text.ts";
+import { figures, tableLine } from "./table-text.ts";
 import { count, duration } from "./units.ts";
 
 const BAR_WIDTH = 24;
@@ -10,12 +11,12 @@ const PLAIN_PROGRESS_MS = 10_000;
 
 export function progressLine(phase: RunPhase, progress?: Progress): string {
   if (!progress) return `${phase}…`;
-  const { rowsRead, rowsEstimated, rowsPerSecond, rowsDirty, secondsLeft, tables } = progress;
+  const { rowsRead, rowsEstimated, rowsPerSecond, rowsDirty, secondsLeft, slowedBy, tables } = progress;
   const done = tables.filter(({ state }) => state === "done").length;
   // The total is an estimate, so only finished tables make it 100%.
   const share = done === tables.length ? 1 : rowsEstimated ? Math.min(rowsRead / rowsEstimated, 0.99) : undefined;
   const bar =
-    share === undefined
+    share === undefined || phase === "polling"
       ? ""
       : ` ${"█".repeat(Math.floor(share * BAR_WIDTH)).padEnd(BAR_WIDTH, "░")} ${Math.floor(share * 100)}%`;
   const facts = [
@@ -24,6 +25,7 @@ export function progressLine(phase: RunPhase, progress?: Progress): string {
     rowsDirty > 0 && `${count(rowsDirty)} dirty`,
     tables.length > 1 && `${done}/${tables.length} tables`,
     secondsLeft !== null && `${duration(secondsLeft)} left`,
+    slowedBy && printable(slowedBy.en),
   ];
   return `${phase}${bar}  ${facts.filter(Boolean).join(" · ")}`;
 }
@@ -34,18 +36,15 @@ const VERDICTS: Record<TotalsVerdict, string> = {
   mismatch: "Totals do NOT match.",
 };
 
-export function summaryText(job: string, summary: RunSummary, dirtyFolder?: string): string {
+/** `betweenRounds`: it was stopped while it waited for its next round of polling. */
+function summaryText({ name, poll }: Job, summary: RunSummary, betweenRounds: boolean, dirtyFolder?: string): string {
   const { state, seconds, tables, rowsRead, rowsWritten, rowsDirty, verification, resumed } = summary;
-  const numbers = (...values: (number | string)[]): string =>
-    values.map((value) => (typeof value === "number" ? count(value) : value).padStart(12)).join("");
+  const ending = poll && state === "cancelled" ? "stopped after" : `${state} in`;
   const lines = [
-    `${job}: ${state} in ${duration(seconds)}${resumed ? ", after resuming" : ""}`,
-    `${numbers("read", "written", "dirty")}  table`,
-    ...tables.map(
-      (it) =>
-        `${numbers(it.rowsRead, it.rowsWritten, it.rowsDirty)}  ${it.table}${it.state === "done" ? "" : " (unfinished)"}`,
-    ),
-    tables.length > 1 && `${numbers(rowsRead, rowsWritten, rowsDirty)}  in all`,
+    `${name}: ${ending} ${duration(seconds)}${resumed ? ", after resuming" : ""}`,
+    `${figures("read", "written", "dirty")}  table`,
+    ...tables.map((table) => tableLine(table, state === "succeeded" || betweenRounds)),
+    tables.length > 1 && `${figures(rowsRead, rowsWritten, rowsDirty)}  in all`,
     verification ? VERDICTS[verification.verdict] : state === "succeeded" && "Totals were not checked.",
     dirtyFolder && `Dirty rows are in ${dirtyFolder}`,
     state === "cancelled" && "Run the same command again to resume.",
@@ -59,6 +58,7 @@ export class TextReport {
   private phase: RunPhase = "checking";
   private progress?: Progress;
   private status?: StreamStatus;
+  private betweenRounds = false;
   private lastPlainAt = performance.now();
 
   show(event: RunEvent): void {
@@ -66,7 +66,10 @@ export class TextReport {
     else if (event.event === "progress") this.progress = event;
     else if (event.event === "status") this.status = event;
     else if (event.event === "log" && event.level !== "info") this.say(`warning: ${event.message}`);
-    else if (event.event === "milestone") this.say([event.message.en, event.statement].filter(Boolean).join("\n  "));
+    else if (event.event === "milestone")
+      this.say([event.message.en, event.statement].filter(Boolean).join("\n").replaceAll("\n", "\n  "));
+    if (event.event === "phase" || event.event === "progress")
+      this.betweenRounds = event.event === "phase" && event.phase === "polling";
     const measured = event.event === "progress" || event.event === "status";
     if (this.live) this.live(this.line());
     else if (measured && performance.now() - this.lastPlainAt >= PLAIN_PROGRESS_MS) {
@@ -75,11 +78,12 @@ export class TextReport {
     }
   }
 
-  finish({ name, kind }: Job, summary: RunSummary, file: string, dirtyFolder?: string): void {
+  finish(job: Job, summary: RunSummary, file: string, dirtyFolder?: string): void {
+    const { name, kind } = job;
     this.live?.clear();
     if (kind === "cdc") {
       if (this.status || !summary.error) console.log(streamSummaryText(name, summary, this.status, dirtyFolder));
-    } else if (summary.tables.length > 0) console.log(summaryText(name, summary, dirtyFolder));
+    } else if (summary.tables.length > 0) console.log(summaryText(job, summary, this.betweenRounds, dirtyFolder));
     else if (summary.state === "cancelled") console.log(printable(`${name}: cancelled`));
     if (!summary.error) return;
     console.error([problemText(summary.error, file), remedyLine(summary.error)].filter(Boolean).join("\n"));

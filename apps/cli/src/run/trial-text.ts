@@ -1,0 +1,29 @@
+import type { DirtyRow, TableTrial, TrialReport } from "@driftless/spec";
+import { printable } from "../problem-text.ts";
+import { figures, ruleUsesText } from "./table-text.ts";
+import { count, duration } from "./units.ts";
+
+const DIRTY_ROWS_SHOWN = 5;
+
+function dirtyLine({ table, key, column, message }: DirtyRow): string {
+  const place = [table, ...Object.entries(key).map(([name, value]) => `${name}=${value}`)].join(" ");
+  return `Would be dirty: ${place}: ${column === null ? "" : `${column}: `}${message}`;
+}
+
+function tableLine({ table, rowsRead, rowsDirty, rowsEstimated, ruleUses }: TableTrial): string {
+  return `${figures(rowsRead, rowsDirty, rowsEstimated ?? "unknown")}  ${[table, ...ruleUsesText(ruleUses)].join(" · ")}`;
+}
+
+export function trialText(job: string, { tables, rowsPerSecond, estimate }: TrialReport): string {
+  const lines = [
+    `${job}: trial run, nothing was kept`,
+    `${figures("tried", "dirty", "to read")}  table`,
+    ...tables.map(tableLine),
+    ...tables.flatMap(({ dirty }) => dirty.slice(0, DIRTY_ROWS_SHOWN).map(dirtyLine)),
+    `One channel moved ${count(rowsPerSecond)} rows/s.`,
+    estimate
+      ? `The whole run: about ${count(estimate.rows)} rows, ${count(estimate.rowsDirty)} dirty, in ${duration(estimate.seconds)}.`
+      : "The whole run cannot be estimated: some table's size is unknown.",
+  ];
+  return printable(lines.join("\n"));
+}
