@@ -3,6 +3,7 @@ import { startMysql, startPostgres } from "@driftless/testkit";
 import { changeMemory, changeSpeed } from "./changes.ts";
 import { copyLargeValues, copySpeed, copyTenfold } from "./copy.ts";
 import { changeLatency } from "./latency.ts";
+import { increment, shardMerge } from "./nightly.ts";
 import { recovery } from "./recovery.ts";
 import type { Figure, Scenario } from "./scenario.ts";
 
@@ -10,6 +11,8 @@ import type { Figure, Scenario } from "./scenario.ts";
 const SCENARIOS: Record<string, Scenario> = {
   copy: copySpeed,
   "large-values": copyLargeValues,
+  increment,
+  shards: shardMerge,
   changes: changeSpeed,
   latency: changeLatency,
   recovery,

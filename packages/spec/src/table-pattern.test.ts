@@ -13,3 +13,14 @@ test("a pattern matches as the lazy regular expression does", () => {
     { seed: 1, numRuns: 2000 },
   );
 });
+
+test.each([
+  ["t_[0-15]", "t_15", ["15"]],
+  ["t_[0-15]", "t_16", undefined],
+  ["t_[0-15]", "t_07", undefined],
+  ["t_[00-15]", "t_07", ["07"]],
+  ["t_[00-15]", "t_7", undefined],
+  ["*_[0-9]", "order_items_3", ["order_items", "3"]],
+])("%s against %s gives %j", (pattern, name, expected) => {
+  expect(matchPattern(pattern, name)).toEqual(expected);
+});

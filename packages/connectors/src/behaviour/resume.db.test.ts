@@ -24,7 +24,12 @@ describe.each([
     const [source, target] = [sqlStore(await opened(mysqlDatabase())), sqlStore(await opened(database()))];
     await source.create("t", ROWS);
     await target.create("t", [], { keyless: true });
-    const job = jobs.start(source, target, { ...settings, speed: { chunkRows: 20, channels: 1, rowsPerSecond: 100 } });
+    const job = jobs.start(
+      source,
+      target,
+      { ...settings, speed: { chunkRows: 20, channels: 1, rowsPerSecond: 100 } },
+      { handsOver: () => true },
+    );
     await waitFor(() => job.events.some(({ tables }) => tables?.[0].chunksDone > 0), "a chunk to commit");
     job.cancel();
     expect((await job.ended).state).toBe("cancelled");

@@ -62,7 +62,7 @@ export function copiedAgain({ events }: Pick<JobResult, "events">): (string | un
   );
 }
 
-function withMoments(moments: Moments): Connector[] {
+export function withMoments(moments: Moments): Connector[] {
   const hooked = (real: Source): Source =>
     Object.assign(Object.create(real), {
       async inSnapshot<Result>(selection: Selection, work: () => Promise<Result>): Promise<Result> {

@@ -211,10 +211,10 @@ export class Attempt {
     refuseMismatch(this.verification);
   }
 
-  /** A column that was dropped or retyped shows first as a failed statement, or as dirty rows. */
+  /** A column that was dropped or retyped may show first as a failed statement, as dirty rows or as sums that differ. */
   private async causeOf(error: unknown): Promise<unknown> {
     const { lead } = this;
-    if (this.host.signal.aborted || !["statement-failed", "dirty-limit"].includes(toProblem(error).code)) return error;
+    if (this.host.signal.aborted || toProblem(error).retryable || toProblem(error).code === "superseded") return error;
     try {
       for (const plan of this.plans)
         await lead.run(async () => refuseChangedColumns(await lead.source(plan.shard), plan), 0);

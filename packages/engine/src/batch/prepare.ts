@@ -6,6 +6,7 @@ import { isTime } from "../plan/cursor.ts";
 import { byTarget, summedColumns, type TablePlan } from "../plan/table-plan.ts";
 import { sameTable, tableName } from "../rows/schema.ts";
 import type { Chunk, PlannedWork } from "./context.ts";
+import { withPositions } from "./memory.ts";
 import { type OpenRun, saveRecord } from "./open-run.ts";
 import { decodeRange, decodeTally, fingerprint, type TableEntry } from "./record.ts";
 
@@ -21,8 +22,8 @@ function changedSinceStart({ name, field }: TablePlan): DriftlessError {
       `未完成的运行已追加了“${name}”的部分数据，而任务或表此后有改动，继续可能导致数据重复。`,
     ),
     hint: words(
-      "Undo the change, empty the target's table, or use upsert or overwrite. A new run (--restart) appends everything again.",
-      "请撤销改动、清空目标表，或改用 upsert 或 overwrite。新的运行（--restart）会重新追加全部数据。",
+      "Undo the change, empty the target's table, or use upsert or overwrite. A new run (--restart) appends everything again. For an incremental table, reset its position.",
+      "请撤销改动、清空目标表，或改用 upsert 或 overwrite。新的运行（--restart）会重新追加全部数据。增量表请重置位置。",
     ),
   });
 }
@@ -150,6 +151,9 @@ export async function prepareTables(
     await host.dirty.clear({ runId, table: entry.name });
   }
   record.tables = [...entries];
+  // Once a missing table has been created again, nothing else would show that its position is void.
+  const lost = plans.flatMap(({ design, positionKey: key }) => (design ? { key, column: "", value: null } : []));
+  record.memory.positions = withPositions(record.memory, lost);
   await saveRecord(run);
   for (const group of byTarget(tables, ({ entry }) => entry.target))
     if (!group[0].entry.ready) await makeReady(run, group);
