@@ -206,6 +206,8 @@ function keyColumns({ table, splitBy }: Selection): Column[] {
 
 function windowSql({ column, from, inclusive, upTo }: Window, sql: SelectionSql): string {
   const below = upTo === undefined ? "TRUE" : upTo === null ? "FALSE" : sql.valueIs(column, "<=", upTo);
+  // With no value there will be no position, so an append would take the rows that hold NULL again next time.
+  if (upTo === null && !inclusive) return below;
   return from === null
     ? `${below} OR ${sql.order(column)} IS NULL`
     : `${below} AND ${sql.valueIs(column, inclusive ? ">=" : ">", from)}`;

@@ -30,7 +30,7 @@ import { type OpenRun, openRun } from "./open-run.ts";
 import { prepareTables } from "./prepare.ts";
 import { decodeRecord, type Outcome } from "./record.ts";
 import { RunReporter } from "./run-reporter.ts";
-import { runStatements } from "./statements.ts";
+import { afterHasBegun, runStatements } from "./statements.ts";
 import { localThrottle } from "./throttle.ts";
 
 /** A worker kills a task six seconds after a cancel. */
@@ -39,6 +39,11 @@ const TIDY_MS = 5000;
 const BEGAN_UNVERIFIED = words(
   "The run began with verify: none, so what the target held before is unknown, and its totals cannot be checked.",
   "该运行以 verify: none 开始，目标端原有的数据未知，因此无法校验合计。",
+);
+
+const EARLIER_INCREMENT = words(
+  "The increment ends where it did when this run began. Later rows wait for the next run.",
+  "本次增量的终点仍是该运行开始时的位置，之后的行留待下一次运行。",
 );
 
 /** One try at a batch run, under one plan. */
@@ -110,7 +115,7 @@ export class Attempt {
     this.resumed = record.outcome !== undefined;
     const outcome = record.outcome ?? (await this.load(await this.prepare()));
     if (record.finished) return outcome;
-    await this.onLead((run) => tidyUp(run, this.plans));
+    if (!afterHasBegun(this.run)) await this.onLead((run) => tidyUp(run, this.plans));
     await this.statements("after");
     await this.onLead((run) => closeRun(run, this.plans));
     return outcome;
@@ -148,6 +153,7 @@ export class Attempt {
     this.meter = new Meter(this.plans, tables);
     this.resumed = tables.some(({ chunks }) => chunks.length > 0);
     if (this.resumed) this.report.log("info", words("Resuming at the unfinished chunks.", "从未完成的分块继续。"));
+    if (this.resumed && tables.some(({ entry }) => entry.increment)) this.report.log("info", EARLIER_INCREMENT);
     return tables;
   }
 

@@ -91,13 +91,15 @@ export async function tidyUp(run: OpenRun, plans: readonly TablePlan[]): Promise
   await dropStages(run);
 }
 
-/** Only here do positions advance. */
+/** Only here do positions advance, under the filter that their rows were read with. */
 export async function closeRun(run: OpenRun, plans: readonly TablePlan[]): Promise<void> {
   const { record, target, ledger } = run;
   const increments = new Map(record.tables.map(({ name, increment }) => [name, increment]));
   const reached = plans.flatMap(({ name, positionKey: key }) => {
     const increment = increments.get(name);
-    return increment ? { key, column: increment.column, value: increment.to } : [];
+    return increment
+      ? { key: { ...key, where: increment.where }, column: increment.column, unit: increment.unit, value: increment.to }
+      : [];
   });
   const memory = { ...record.memory, positions: withPositions(record.memory, reached), pending: [], approved: [] };
   // Together, or an unfinished append without its chunks could be copied again.

@@ -13,7 +13,7 @@ const approvalSchema = z.object({ what: z.string(), rows: z.int().optional() });
 export type Approval = z.infer<typeof approvalSchema>;
 
 export const memorySchema = z.object({
-  positions: z.array(positionKeySchema.extend({ column: z.string(), value: z.string() })),
+  positions: z.array(positionKeySchema.extend({ column: z.string(), unit: z.string().optional(), value: z.string() })),
   shapes: z.array(
     z.object({ target: z.string(), shape: z.custom<KnownShape>((it) => Array.isArray((it as KnownShape)?.columns)) }),
   ),
@@ -29,8 +29,10 @@ export function emptyMemory(): Memory {
   return { positions: [], shapes: [], handledRequest: 0, pending: [], approved: [] };
 }
 
-export function positionKey({ shard, ref, where }: SelectedTable, target: TableRef): PositionKey {
-  return { table: nameIn(shard, tableName(ref)), target: tableName(target), where };
+export function positionKey({ shard, ref, where, query }: SelectedTable, target: TableRef): PositionKey {
+  // A query filters too.
+  const filter = query === undefined ? where : JSON.stringify([query, where]);
+  return { table: nameIn(shard, tableName(ref)), target: tableName(target), where: filter };
 }
 
 /** Another filter may pass older rows, so it starts over, unless that would append rows twice. */
@@ -44,13 +46,13 @@ export function storedPosition(memory: Memory | undefined, key: PositionKey, any
 /** Replaces every position of these tables. One without a value is forgotten. */
 export function withPositions(
   { positions }: Memory,
-  changes: readonly { key: PositionKey; column: string; value: string | null }[],
+  changes: readonly { key: PositionKey; column: string; unit?: string; value: string | null }[],
 ): Memory["positions"] {
   const idOf = ({ table, target }: PositionKey): string => JSON.stringify([table, target]);
   const changed = new Set(changes.map(({ key }) => idOf(key)));
   return [
     ...positions.filter((position) => !changed.has(idOf(position))),
-    ...changes.flatMap(({ key, column, value }) => (value === null ? [] : { ...key, column, value })),
+    ...changes.flatMap(({ key, column, unit, value }) => (value === null ? [] : { ...key, column, unit, value })),
   ];
 }
 

@@ -11,12 +11,13 @@ import {
 import type { Claim, Ledger } from "../contracts/ledger.ts";
 import type { Target } from "../contracts/target.ts";
 import type { RunHost } from "../host.ts";
-import { readPosition } from "../plan/cursor.ts";
+import { readPosition, unitOf } from "../plan/cursor.ts";
 import type { TablePlan } from "../plan/table-plan.ts";
 import { sameTable, tableName } from "../rows/schema.ts";
 import type { Reporter } from "./context.ts";
 import { type Approval, emptyMemory, withPositions } from "./memory.ts";
 import { decodeRecord, fingerprint, LEDGER_FORMAT, type RunRecord } from "./record.ts";
+import { afterHasBegun, forgetAfter } from "./statements.ts";
 
 /** A run that holds its claim, on one session to the target. */
 export interface OpenRun {
@@ -64,11 +65,8 @@ function mustBeFinished({ write = DEFAULTS.write }: Job, { tables, finished }: R
   return write === "append" && !finished && tables.some(({ ready, increment }) => ready && increment);
 }
 
-function resetPositions(
-  { record, report }: OpenRun,
-  plans: readonly TablePlan[],
-  { table, position }: StreamRequest,
-): void {
+function resetPositions(run: OpenRun, plans: readonly TablePlan[], { table, position }: StreamRequest): void {
+  const { record, report } = run;
   const incremental = plans.flatMap((plan) => (plan.cursor ? { ...plan, column: plan.cursor.column } : []));
   const chosen = incremental.filter(({ name, target }) => [undefined, name, tableName(target.ref)].includes(table));
   if (chosen.length === 0) {
@@ -86,13 +84,14 @@ function resetPositions(
     });
   }
   const changes = chosen.map(({ positionKey: key, column }) => ({
-    ...{ key, column: column.name },
+    ...{ key, column: column.name, unit: unitOf(column) },
     value: position === undefined ? null : readPosition(position, column, "position"),
   }));
   record.memory.positions = withPositions(record.memory, changes);
   for (const entry of record.tables)
     if (chosen.some(({ target }) => sameTable(target.ref, entry.target))) entry.ready = false;
   record.outcome = undefined;
+  forgetAfter(run);
   const to = position === undefined ? words("the start", "起点") : words(String(position), String(position));
   report.milestone({
     kind: "copy",
@@ -125,8 +124,8 @@ export async function openRun(parts: Omit<OpenRun, "claim" | "record">, plans: r
   const earlier = decodeRecord(stored);
   const goesOn =
     earlier &&
-    !host.restart &&
-    (host.runId === undefined ? !earlier.finished : host.runId === earlier.runId || mustBeFinished(job, earlier));
+    (mustBeFinished(job, earlier) ||
+      (!host.restart && (host.runId === undefined ? !earlier.finished : host.runId === earlier.runId)));
   const record: RunRecord = goesOn
     ? earlier
     : {
@@ -145,6 +144,6 @@ export async function openRun(parts: Omit<OpenRun, "claim" | "record">, plans: r
     });
   }
   await carryOutRequests(run, plans, !earlier);
-  if (record.outcome && !(await outcomeStands(run, plans))) record.outcome = undefined;
+  if (record.outcome && !afterHasBegun(run) && !(await outcomeStands(run, plans))) record.outcome = undefined;
   return run;
 }

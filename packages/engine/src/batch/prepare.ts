@@ -1,14 +1,15 @@
 import { createHash } from "node:crypto";
 import { DEFAULTS, DriftlessError, words } from "@driftless/spec";
+import Big from "big.js";
 import type { Ledger } from "../contracts/ledger.ts";
 import type { Source } from "../contracts/source.ts";
-import { isTime } from "../plan/cursor.ts";
+import { type Cursor, isTime, type Position, unitOf } from "../plan/cursor.ts";
 import { byTarget, summedColumns, type TablePlan } from "../plan/table-plan.ts";
 import { sameTable, tableName } from "../rows/schema.ts";
 import type { Chunk, PlannedWork } from "./context.ts";
 import { withPositions } from "./memory.ts";
 import { type OpenRun, saveRecord } from "./open-run.ts";
-import { decodeRange, decodeTally, fingerprint, type TableEntry } from "./record.ts";
+import { decodeRange, decodeTally, fingerprint, sameRows, type TableEntry } from "./record.ts";
 
 type Group = readonly [TablePlan, ...TablePlan[]];
 
@@ -22,8 +23,8 @@ function changedSinceStart({ name, field }: TablePlan): DriftlessError {
       `未完成的运行已追加了“${name}”的部分数据，而任务或表此后有改动，继续可能导致数据重复。`,
     ),
     hint: words(
-      "Undo the change, empty the target's table, or use upsert or overwrite. A new run (--restart) appends everything again. For an incremental table, reset its position.",
-      "请撤销改动、清空目标表，或改用 upsert 或 overwrite。新的运行（--restart）会重新追加全部数据。增量表请重置位置。",
+      "Undo the change, empty the target's table, or use upsert or overwrite. A new run (--restart) appends everything again. For an incremental table, delete the rows beyond its position, then reset it to that value.",
+      "请撤销改动、清空目标表，或改用 upsert 或 overwrite。新的运行（--restart）会重新追加全部数据。增量表请先删除位置之后的行，再把位置重置为该值。",
     ),
   });
 }
@@ -67,19 +68,79 @@ async function canGoOn(
     return false;
   const prints = new Map(group.map((plan) => [plan.name, fingerprint(plan, write)]));
   const changed = entries.find((entry) => entry.fingerprint !== prints.get(entry.name));
+  // An increment can neither start over nor be left half done, so it goes on with the new columns.
+  if (
+    changed &&
+    write === "append" &&
+    entries.every((it) => it.increment && sameRows(it.fingerprint, prints.get(it.name)))
+  ) {
+    for (const entry of entries) Object.assign(entry, { fingerprint: prints.get(entry.name), countsOnly: true });
+    return true;
+  }
   if (changed && write === "append" && !first.stage)
     throw changedSinceStart(group.find(({ name }) => name === changed.name) ?? group[0]);
   return !changed;
 }
 
+function positionOutdated({ name }: TablePlan, { field }: Cursor, { column, value }: Position): DriftlessError {
+  return new DriftlessError({
+    code: "position-invalid",
+    side: "job",
+    field: `${field}.column`,
+    message: words(
+      `The position of "${name}" is ${value} in "${column}", and the incremental column or its type has changed since. An append from the start would double rows.`,
+      `“${name}”的增量位置是“${column}”的 ${value}，而增量列或其类型此后已改变。从头追加会导致数据重复。`,
+    ),
+    hint: words(
+      "Reset the position to the last value that was copied, or empty the target's table.",
+      "请把位置重置为已复制的最后一个值，或清空目标表。",
+    ),
+  });
+}
+
+function positionEndless({ name }: TablePlan, { field, column }: Cursor, value: string): DriftlessError {
+  return new DriftlessError({
+    code: "position-invalid",
+    side: "source",
+    field: `${field}.column`,
+    message: words(
+      `"${column.name}" of "${name}" holds ${value}, and no later row could pass that position.`,
+      `“${name}”的“${column.name}”中有 ${value}，之后的行都无法超过该位置。`,
+    ),
+    hint: words("Mend those rows, or leave them out with where.", "请修正这些行，或用 where 排除它们。"),
+  });
+}
+
+/** A source that was emptied or restored counts up again below the position, and every run would find nothing. */
+async function warnIfBehind(
+  { report }: OpenRun,
+  { name, selection }: TablePlan,
+  { column, from }: Cursor,
+  source: Source,
+): Promise<void> {
+  if (from === null || isTime(column)) return;
+  const greatest = await source.greatest({ ...selection, window: undefined }, column, false);
+  if (greatest === null || !/\d/.test(greatest) || new Big(greatest).gte(from)) return;
+  const message = words(
+    `The greatest "${column.name}" of "${name}" is ${greatest}, below the position ${from}. If the source was emptied or restored, reset the position.`,
+    `“${name}”中最大的“${column.name}”是 ${greatest}，低于增量位置 ${from}。如果源表曾被清空或恢复，请重置位置。`,
+  );
+  report.log("warn", message, name);
+}
+
 /** The window is closed before any row is read, so that the position stands for no row that the run could have missed. */
-async function incrementOf({ selection, cursor }: TablePlan, source: Source): Promise<TableEntry["increment"]> {
+async function incrementOf(run: OpenRun, plan: TablePlan, source: Source): Promise<TableEntry["increment"]> {
+  const { selection, cursor, positionKey } = plan;
   if (!cursor) return undefined;
-  const { column, from, rereads } = cursor;
+  const { column, from, rereads, outdated } = cursor;
+  if (outdated && !rereads && (await run.target.hasRows(plan.target.ref)))
+    throw positionOutdated(plan, cursor, outdated);
   const upTo = await source.greatest(selection, column, false);
   // One row that is dated in the future would put the position beyond all that follow it.
   const reached = upTo !== null && rereads && isTime(column) ? await source.greatest(selection, column, true) : upTo;
-  return { column: column.name, from, to: reached ?? from, upTo };
+  if (reached !== null && /^(NaN|-?Infinity|infinity)$/.test(reached)) throw positionEndless(plan, cursor, reached);
+  if (upTo === null) await warnIfBehind(run, plan, cursor, source);
+  return { column: column.name, from, to: reached ?? from, upTo, unit: unitOf(column), where: positionKey.where };
 }
 
 /** Tables that merge share their stage, and what their target held before. */
@@ -98,12 +159,26 @@ async function makeReady(
       `“${name}”是空表，本次只会写入增量位置之后的行；如需全部复制，请重置位置。`,
     );
     report.log("warn", message, plan.name);
+  } else if (
+    job.write !== "upsert" &&
+    tables.every((it) => it.entry.increment?.from === null) &&
+    (await target.hasRows(entry.target))
+  ) {
+    const message = words(
+      `"${name}" has rows, and the job has no position, so all of the source's are appended to them.`,
+      `“${name}”已有数据，而任务没有增量位置，因此源表的全部行都会追加进去。`,
+    );
+    report.log("warn", message, plan.name);
   }
   if (entry.stage) await target.createStage(entry.target, entry.stage);
   // Taken even where this attempt will not verify, if that is free, since a later attempt may.
   const counts = job.verify !== "none" || plan.design || entry.stage;
   const before = counts ? await target.totals(entry.stage ?? entry.target, summedColumns(plan, "target")) : undefined;
   for (const table of tables) Object.assign(table.entry, { before, ready: true });
+}
+
+function withoutSums({ tally, ...chunk }: Chunk): Chunk {
+  return { ...chunk, tally: tally && { ...tally, read: tally.read.slice(0, 1) } };
 }
 
 function withWindow({ plan, entry, chunks }: PlannedWork): PlannedWork {
@@ -138,9 +213,10 @@ export async function prepareTables(
     for (const plan of group) {
       const entry = kept.find(({ name }) => name === plan.name) ?? {
         ...{ ...shared, number: nextNumber++, name: plan.name, fingerprint: fingerprint(plan, write) },
-        increment: plan.cursor && (await incrementOf(plan, await sourceOf(plan.shard))),
+        increment: plan.cursor && (await incrementOf(run, plan, await sourceOf(plan.shard))),
       };
-      tables.push({ plan, entry, chunks: chunks.get(entry.number) ?? [] });
+      const stored = chunks.get(entry.number) ?? [];
+      tables.push({ plan, entry, chunks: entry.countsOnly ? stored.map(withoutSums) : stored });
     }
   }
 

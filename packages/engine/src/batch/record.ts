@@ -10,6 +10,7 @@ import {
 } from "@driftless/spec";
 import { z } from "zod";
 import type { KeyRange } from "../contracts/source.ts";
+import { unitOf } from "../plan/cursor.ts";
 import type { TablePlan } from "../plan/table-plan.ts";
 import { memorySchema } from "./memory.ts";
 
@@ -32,8 +33,12 @@ const entrySchema = z.object({
   /** The tables exist and `before` is taken. No chunk runs earlier. */
   ready: z.boolean(),
   before: totalsSchema.optional(),
+  /** Its columns changed halfway, so the sums of its chunks no longer compare. */
+  countsOnly: z.boolean().optional(),
   /** `upTo` is the greatest value that the run reads. */
-  increment: incrementSchema.extend({ upTo: z.string().nullable() }).optional(),
+  increment: incrementSchema
+    .extend({ upTo: z.string().nullable(), unit: z.string().optional(), where: z.string().optional() })
+    .optional(),
 });
 export type TableEntry = z.infer<typeof entrySchema>;
 
@@ -100,9 +105,14 @@ export function fingerprint(plan: TablePlan, write: WriteMode): string {
   const { table, where, splitBy, window } = plan.selection;
   const key = (splitBy ? [splitBy.name] : table.key)
     .map((name) => table.columns.find((column) => column.name === name))
-    .map((it) => [it?.name, it?.declared, it?.native]);
+    .map((it) => (it?.type.kind === "integer" ? [it.name] : [it?.name, it?.declared, it?.native]));
   const columns = plan.fits.map(({ source, target, rules }) => [source.name, target.name, rules]);
   const rows = [plan.dataset, table.ref.schema, table.ref.name, table.query, where, window?.column.name, window?.from];
-  const facts = [rows, write, key, columns, plan.constants.cells.map(String), plan.summed];
-  return createHash("sha256").update(JSON.stringify(facts)).digest("hex").slice(0, 32);
+  const digest = (...facts: unknown[]): string =>
+    createHash("sha256").update(JSON.stringify(facts)).digest("hex").slice(0, 16);
+  const unit = window && unitOf(window.column);
+  return `${digest(rows, unit, write, key)}.${digest(columns, plan.constants.cells.map(String), plan.summed)}`;
 }
+
+/** Whether two fingerprints' chunks hold the same rows, whatever their columns. */
+export const sameRows = (left: string, right = ""): boolean => left.split(".")[0] === right.split(".")[0];

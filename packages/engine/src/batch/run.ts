@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import { type RunSummary, words } from "@driftless/spec";
 import type { ResolvedJob, RunHost } from "../host.ts";
 import { Attempt } from "./attempt.ts";
@@ -15,7 +16,9 @@ export async function runBatch(resolved: ResolvedJob, host: RunHost): Promise<Ru
   return summary;
 }
 
-async function runOnce(resolved: ResolvedJob, host: RunHost): Promise<RunSummary> {
+async function runOnce(resolved: ResolvedJob, given: RunHost): Promise<RunSummary> {
+  // With an id of its own, a restart can tell that it had to finish an earlier run first.
+  const host = given.restart ? { ...given, runId: given.runId ?? randomUUID() } : given;
   const summary = await underNewPlans(resolved, host);
   if (summary.state !== "succeeded" || (host.runId ?? summary.runId) === summary.runId) return summary;
   const { en, zh } = words("Finished an earlier run's increment first.", "已先完成此前一次运行的增量。");

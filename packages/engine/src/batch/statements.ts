@@ -11,6 +11,21 @@ function digestOf(when: string, statements: readonly string[], index: number): s
     .digest("base64url");
 }
 
+function afterIds({ job }: OpenRun): string[] {
+  return (job.sql?.after ?? []).map((_, index, all) => digestOf("after", all, index));
+}
+
+/** They may have moved the rows on, or emptied the table, and will not run again for a second copy. */
+export function afterHasBegun(run: OpenRun): boolean {
+  const { done, begun } = run.record.statements;
+  return afterIds(run).some((id) => id === begun || done.includes(id));
+}
+
+export function forgetAfter(run: OpenRun): void {
+  const [{ statements }, ids] = [run.record, afterIds(run)];
+  statements.done = statements.done.filter((id) => !ids.includes(id));
+}
+
 /**
  * Runs each of the job's statements once per run. It commits together with the note that it is done. The note that it
  * has begun is stored only if the statement commits by itself, so after a crash only such a one is in doubt.

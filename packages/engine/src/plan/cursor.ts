@@ -9,6 +9,7 @@ import type { SelectedTable } from "./select-tables.ts";
 /** How far an incremental table has been copied, in the column's canonical form. */
 export interface Position {
   column: string;
+  unit?: string;
   value: string;
 }
 
@@ -19,11 +20,17 @@ export interface Cursor {
   /** Rows may be read twice, which lets a run take in ties and late commits. */
   rereads: boolean;
   from: string | null;
+  /** The stored position, if it was of another column or unit. */
+  outdated?: Position;
 }
 
 const TIME = /^(\d{4}-\d\d-\d\d)(?:[ T](\d\d:\d\d:\d\d)(\.\d{1,6})?Z?)?$/;
 
 export const isTime = ({ type }: Column): boolean => "calendar" in type;
+
+/** A position means nothing in another unit: a wall clock's reading is hours from the instant that is spelt alike. */
+export const unitOf = (column: Column): string =>
+  column.type.kind === "instant" ? "instant" : isTime(column) ? "clock" : "number";
 
 function unsuited(field: string, message: Words, hint: Words): DriftlessError {
   return new DriftlessError({ code: "column-unsuited", side: "job", field, message, hint });
@@ -81,12 +88,14 @@ export function cursorOf(job: Job, selected: SelectedTable, table: TableSchema, 
     );
   }
   const first = start === undefined ? null : readPosition(start, column, `${field}.start`);
+  const holds = stored?.column === name && (stored.unit ?? unitOf(column)) === unitOf(column);
   return {
     column,
     field,
     lookBack,
     rereads: job.write === "upsert",
-    from: stored?.column === name ? stored.value : first,
+    from: holds ? stored.value : first,
+    outdated: holds ? undefined : stored,
   };
 }
 
