@@ -17,4 +17,4 @@ export * from "./rows/changes.ts";
 export * from "./rows/pull.ts";
 export * from "./rows/schema.ts";
 export { listTables, testConnection } from "./sessions.ts";
-export type { Totals } from "./verify/totals.ts";
+export { isExactNumber, type Totals } from "./verify/totals.ts";

@@ -1,5 +1,6 @@
 import type { Column, Editor, TableChange } from "@driftless/engine";
 import { tableEdits } from "../sql/editor.ts";
+import { firstRow } from "../sql/session.ts";
 import { columnSql } from "./design.ts";
 import { cellLiteral, findRows, removeCopies, removeRows } from "./match.ts";
 import { selectionSql } from "./select.ts";
@@ -17,7 +18,21 @@ function defaultSql(column: Column, fill: Buffer | null): string {
   return ` DEFAULT ${NEEDS_EXPRESSION.test(column.declared) ? `(${literal})` : literal}`;
 }
 
-function changeSql(change: TableChange): string {
+/** Skips the type's labels, which may hold these words. */
+const ATTRIBUTES = /^(?:'[^']*'|[^'])*?( (?:DEFAULT|AUTO_INCREMENT|ON UPDATE|COMMENT)\b.*?),?$/;
+
+/** The default, AUTO_INCREMENT and comment that a column has in its table's definition. CHANGE drops what it does not repeat. */
+function attributesOf(definition: string, { name }: Column, { declared }: Column): string {
+  const start = `  ${quote(name)} `;
+  const line = definition.split("\n").find((it) => it.startsWith(start)) ?? "";
+  const clock = `CURRENT_TIMESTAMP${/\(\d\)/.exec(declared)?.[0] ?? ""}`;
+  return (ATTRIBUTES.exec(line.slice(start.length))?.[1] ?? "").replace(
+    /(DEFAULT|ON UPDATE) CURRENT_TIMESTAMP(\(\d?\))?/gi,
+    `$1 ${clock}`,
+  );
+}
+
+function changeSql(change: TableChange, definition: string): string {
   switch (change.kind) {
     case "add":
       return `ADD ${columnSql(change.column)}${defaultSql(change.column, change.fill)}${placeSql(change.after)}`;
@@ -27,9 +42,10 @@ function changeSql(change: TableChange): string {
       const { from, column, after } = change;
       // It keeps the column's default and comment, which CHANGE would not.
       const onlyRenames = after === undefined && columnSql({ ...from, name: column.name }) === columnSql(column);
+      const kept = change.keepsDefault ? attributesOf(definition, from, column) : "";
       return onlyRenames
         ? `RENAME COLUMN ${quote(from.name)} TO ${quote(column.name)}`
-        : `CHANGE ${quote(from.name)} ${columnSql(column)}${placeSql(after)}`;
+        : `CHANGE ${quote(from.name)} ${columnSql(column)}${kept}${placeSql(after)}`;
     }
     case "drop-index":
       return `DROP INDEX ${quote(change.index.name)}`;
@@ -45,7 +61,12 @@ export function mysqlEditor(session: MysqlSession): Editor {
   return {
     ...tableEdits(session, { quote, cellLiteral, value: selectionSql("", true).value }),
     altersAtomically: false,
-    alter: (table, changes) => run(`ALTER TABLE ${session.table(table.ref)} ${changes.map(changeSql).join(", ")}`),
+    async alter(table, changes): Promise<void> {
+      const name = session.table(table.ref);
+      const keeps = changes.some((it) => it.kind === "change" && it.keepsDefault);
+      const [, definition] = keeps ? await firstRow(session, `SHOW CREATE TABLE ${name}`) : [];
+      await run(`ALTER TABLE ${name} ${changes.map((it) => changeSql(it, definition ?? "")).join(", ")}`);
+    },
     copyTable: (table, copy) =>
       run(`CREATE TABLE IF NOT EXISTS ${session.table(copy)} AS SELECT * FROM ${session.table(table)}`),
     checkForeignKeys: async () => undefined,

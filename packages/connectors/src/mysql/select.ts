@@ -39,7 +39,9 @@ function value({ name: bare, type, declared, native, mayBeUndecodable }: Column,
 /** The stored value, in the form that the index orders: bytes for text, the position for a label. */
 function bound({ name: bare, type }: Column): string {
   const name = quote(bare);
-  if (type.kind === "text" || holdsBytes(type)) return `HEX(${name})`;
+  // A query shows MariaDB's UUID and INET6 as text, and HEX alone would give their raw bytes.
+  if (type.kind === "text") return `HEX(CONCAT(${name}))`;
+  if (holdsBytes(type)) return `HEX(${name})`;
   if (type.kind === "float") return `${name} + 0e0`;
   if (type.kind === "instant") return epochSeconds(name);
   if (type.kind === "set" || type.kind === "bit") return `CAST(${name} AS UNSIGNED)`;

@@ -1,5 +1,5 @@
-import { mysqlDatabase, postgresDatabase } from "@driftless/testkit";
-import { describe, expect, test } from "vitest";
+import { mysqlDatabase, postgresDatabase, startMysql } from "@driftless/testkit";
+import { describe, expect, onTestFinished, test } from "vitest";
 import { asking, DIRECTIONS, night } from "./fixture.ts";
 
 const IDS = "CREATE TABLE t (id INT PRIMARY KEY, v VARCHAR(9)); INSERT INTO t VALUES (1, 'a'), (2, 'b')";
@@ -98,4 +98,134 @@ test("a position is forgotten when its column changes its unit, and is never end
   await source.query("ALTER TABLE t ALTER c TYPE timestamptz USING to_timestamp(c); INSERT INTO t VALUES (3, now())");
   await copy(settings);
   expect(await rows("SELECT id FROM t")).toEqual(["1", "3"]);
+});
+
+test("one shard is not reset while another's increment is half appended", async () => {
+  const schema =
+    "CREATE TABLE s1 (id INT, v TEXT); CREATE TABLE s2 (id INT, v TEXT); INSERT INTO s1 VALUES (1, 'a'); INSERT INTO s2 VALUES (2, 'long')";
+  const { source, target, run, copy, rows } = await night(postgresDatabase, postgresDatabase, schema);
+  await target.query("CREATE TABLE t (id INT, v VARCHAR(1))");
+  const settings = { ...BY_ID, tables: [{ from: "s[1-2]", to: "t" }] };
+  await run(settings);
+  await source.query("UPDATE s2 SET v = 'b'");
+  expect((await run(settings, asking({ action: "reset", table: "s2" }))).error?.code).toBe("resume-unsafe");
+  await copy(settings);
+  expect(await rows("SELECT id FROM t")).toEqual([..."12"]);
+});
+
+describe("an incremental upsert follows", () => {
+  const [my, pg] = [mysqlDatabase, postgresDatabase];
+  const upsert = { write: "upsert", incremental: { column: "id" } };
+  const follow = { schemaChanges: "follow" };
+  const table = (type, value) =>
+    `CREATE TABLE t (id INT PRIMARY KEY, c ${type}); INSERT INTO t VALUES (1, ${value}), (2, NULL)`;
+  const modify = (type) => `ALTER TABLE t MODIFY c ${type}`;
+  const ENUM = "CREATE TYPE e AS ENUM ('a')";
+
+  test.each([
+    [
+      "a named type's new label",
+      pg,
+      pg,
+      `${ENUM}; ${table("e", "'a'")}`,
+      "ALTER TYPE e ADD VALUE 'b'",
+      "'b'",
+      {},
+      ["a", "b"],
+    ],
+    [
+      "a column of a new enum",
+      pg,
+      pg,
+      table("INT", 1),
+      `${ENUM}; ALTER TABLE t ADD d e DEFAULT 'a'`,
+      "3",
+      {},
+      ["1|a", "3|a"],
+    ],
+    ["a label before the others", my, my, table("ENUM('a')", "'a'"), modify("ENUM('b', 'a')"), "'b'", {}, ["a", "b"]],
+    [
+      "a wider character set",
+      my,
+      my,
+      table("VARCHAR(9) CHARSET latin1", "'é'"),
+      modify("VARCHAR(9) CHARSET utf8mb4"),
+      "'中'",
+      {},
+      ["é", "中"],
+    ],
+    [
+      "values that a retype rounded",
+      my,
+      pg,
+      table("DECIMAL(5,2)", 1.26),
+      modify("DECIMAL(5,1)"),
+      "2",
+      follow,
+      ["1.30", "2.00"],
+    ],
+    [
+      "a flag that becomes a number",
+      my,
+      pg,
+      table("TINYINT(1)", 5),
+      modify("INT"),
+      "300",
+      { ...follow, values: { tinyintAsBoolean: true } },
+      ["5", "300"],
+    ],
+  ])("%s", async (_, openSource, openTarget, schema, alter, value, more, [first, last]) => {
+    const { source, copy, rows } = await night(openSource, openTarget, schema);
+    await copy({ ...upsert, ...more });
+    await source.query(alter);
+    await source.query(`INSERT INTO t (id, c) VALUES (3, ${value})`);
+    await copy({ ...upsert, ...more });
+    expect(await rows("SELECT * FROM t WHERE id <> 2")).toEqual([`1|${first}`, `3|${last}`]);
+  });
+
+  test("or says what keeps the target from it", async () => {
+    const { source, target, run, copy } = await night(pg, pg, table("INT", 1));
+    await copy({ ...upsert, sql: { after: ["-- tidy\nVACUUM t"] } });
+    await target.query("CREATE VIEW v AS SELECT c FROM t");
+    await source.query("ALTER TABLE t ALTER c TYPE BIGINT");
+    expect((await run(upsert)).error).toMatchObject({ field: "schemaChanges", found: "~ c integer → bigint" });
+  });
+});
+
+test("a MySQL column that is widened keeps its default and its AUTO_INCREMENT", async () => {
+  const { source, target, copy, rows } = await night(
+    mysqlDatabase,
+    mysqlDatabase,
+    `${IDS}; ALTER TABLE t ADD at DATETIME`,
+  );
+  await target.query(
+    "CREATE TABLE t (id INT AUTO_INCREMENT PRIMARY KEY, v VARCHAR(9) DEFAULT 'it''s,' COMMENT 'c', at DATETIME DEFAULT NOW())",
+  );
+  await copy({ write: "upsert" });
+  await source.query("ALTER TABLE t MODIFY id BIGINT, MODIFY v VARCHAR(20), MODIFY at DATETIME(3)");
+  await copy({ write: "upsert" });
+  await target.query("INSERT INTO t () VALUES ()");
+  expect(await rows("SELECT id, v FROM t WHERE at IS NOT NULL")).toEqual(["3|it's,"]);
+});
+
+test("shards merge into the widest labels and character set", async () => {
+  const schema = `CREATE TABLE s1 (c VARCHAR(9) CHARSET latin1, e ENUM('a')); CREATE TABLE s2 (c VARCHAR(9), e ENUM('b', 'a'));
+    INSERT INTO s1 VALUES ('é', 'a'); INSERT INTO s2 VALUES ('中', 'b')`;
+  const { copy, rows } = await night(mysqlDatabase, mysqlDatabase, schema);
+  await copy({ tables: [{ from: "s*", to: "t" }] });
+  expect(await rows("SELECT * FROM t")).toEqual(["é|a", "中|b"]);
+});
+
+test("a query is cut on MariaDB's UUID, which it shows as text", async () => {
+  const server = await startMysql({ flavor: "mariadb" });
+  onTestFinished(() => server.stop());
+  const schema =
+    "CREATE TABLE t (id INT, u UUID); INSERT INTO t VALUES (1, UUID()), (2, UUID()), (3, UUID()), (4, NULL)";
+  const { copy, rows } = await night(() => server.createDatabase(), postgresDatabase, schema);
+  await copy({
+    verify: "none",
+    speed: { chunkRows: 1 },
+    tables: [{ from: "t", query: "SELECT * FROM t", splitBy: "u" }],
+  });
+  expect(await rows("SELECT id FROM t")).toEqual([..."1234"]);
 });

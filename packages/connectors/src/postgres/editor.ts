@@ -1,4 +1,11 @@
-import type { Cell, Column, Editor, TableChange, TableSchema } from "@driftless/engine";
+import {
+  type Cell,
+  type Column,
+  type Editor,
+  isExactNumber,
+  type TableChange,
+  type TableSchema,
+} from "@driftless/engine";
 import { DriftlessError, isDriftlessError, type Problem, problem, words } from "@driftless/spec";
 import { tableEdits } from "../sql/editor.ts";
 import { firstRow, inTransaction } from "../sql/session.ts";
@@ -37,6 +44,19 @@ async function dropIndexSql(session: PostgresSession, { ref }: TableSchema, name
     : `DROP INDEX ${session.table({ ...ref, name })}`;
 }
 
+/** A new column may be the first of its enum. */
+async function missingEnums(session: PostgresSession, changes: readonly TableChange[]): Promise<string[]> {
+  const statements = new Set<string>();
+  for (const change of changes) {
+    if (change.kind !== "add" && change.kind !== "change") continue;
+    const { type, declared } = change.column;
+    const [element, name] = [type.kind === "array" ? type.element : type, declared.replace(/(\[\])+$/, "")];
+    if (element.kind !== "enum" || (await firstRow(session, `SELECT to_regtype(${literal(name)})`))[0]) continue;
+    statements.add(`CREATE TYPE ${name} AS ENUM (${element.labels.map(literal).join(", ")})`);
+  }
+  return [...statements];
+}
+
 /** In an order in which no name is taken twice, even if two columns trade theirs. */
 async function alterSql(
   session: PostgresSession,
@@ -62,7 +82,8 @@ async function alterSql(
       }
       if (from.declared !== column.declared) {
         // Within one kind no cast is named, since a named one would cut a value that is too long.
-        const using = from.type.kind === column.type.kind ? "" : ` USING ${name}::text::${column.declared}`;
+        const counted = from.type.kind === "boolean" && isExactNumber(column.type) ? "::int" : "";
+        const using = from.type.kind === column.type.kind ? "" : ` USING ${name}${counted}::text::${column.declared}`;
         third.push(`${alter} ${using && `ALTER ${name} DROP DEFAULT, `}ALTER ${name} TYPE ${column.declared}${using}`);
       }
       if (column.nullable && !from.nullable) third.push(`${alter} ALTER ${name} DROP NOT NULL`);
@@ -72,7 +93,7 @@ async function alterSql(
         `${alter} ADD ${change.index.primary ? "PRIMARY KEY" : "UNIQUE"} (${change.index.parts.map(({ column }) => quote(column))})`,
       );
   }
-  return [...first, ...second, ...third, ...last];
+  return [...(await missingEnums(session, changes)), ...first, ...second, ...third, ...last];
 }
 
 export function postgresEditor(session: PostgresSession): Editor {

@@ -193,7 +193,8 @@ class PostgresTarget implements Target {
   }
 
   runsAlone(statement: string): boolean {
-    return /^\s*(vacuum|call|(create( unique)? index|drop index|reindex \w+) concurrently)\b/i.test(statement);
+    const bare = statement.replace(/--.*|\/\*[\s\S]*?\*\//g, " ").replace(/\s+/g, " ");
+    return /^ ?(vacuum|call|(create( unique)? index|drop index|reindex \w+) concurrently)\b/i.test(bare);
   }
 
   rehearse<Result>({ table, empty, design }: Rehearsal, work: (table: TableRef) => Promise<Result>): Promise<Result> {

@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { DriftlessError, words } from "@driftless/spec";
+import { DriftlessError, type Problem, toProblem, words } from "@driftless/spec";
 import type { Source } from "../contracts/source.ts";
 import { differencesBetween, differenceText } from "../plan/drift.ts";
 import { byTarget, type CopyPlan, type TablePlan } from "../plan/table-plan.ts";
@@ -73,22 +73,40 @@ async function requireApproval(run: OpenRun, leads: readonly TablePlan[]): Promi
   );
 }
 
-/** The rows that are there lack a new column's values, and an incremental run would never read them again. */
+/** The rows that are there lack a new column's values, or hold a retyped one's old ones, and an incremental run would never read them again. */
 function backfill({ job, record, report }: OpenRun, group: readonly TablePlan[]): void {
   const [{ name, drift }] = group as [TablePlan];
   const positioned = group.flatMap(({ cursor, positionKey: key }) =>
     cursor?.from ? { key, column: "", value: null } : [],
   );
-  if (positioned.length === 0 || !drift?.differences.some(({ kind }) => kind === "added")) return;
+  if (positioned.length === 0 || !drift?.differences.some(({ kind }) => kind === "added" || kind === "retyped")) return;
   if (job.write === "upsert") record.memory.positions = withPositions(record.memory, positioned);
   const message =
     job.write === "upsert"
-      ? words(`"${name}" is read from its start, to fill the new column.`, `为填充新增的列，将从头读取“${name}”。`)
+      ? words(
+          `"${name}" is read from its start, to fill the new or retyped column.`,
+          `为填充新增或改变类型的列，将从头读取“${name}”。`,
+        )
       : words(
-          `The rows of "${name}" that were appended earlier have no value in the new column.`,
-          `“${name}”此前追加的行在新增的列中没有值。`,
+          `The rows of "${name}" that were appended earlier have no value in a new column, and keep their old ones in a retyped one.`,
+          `“${name}”此前追加的行在新增的列中没有值，在改变类型的列中保留旧值。`,
         );
   report.log("warn", message, name);
+}
+
+function cannotFollow(plan: TablePlan, { code, message, zh }: Problem): DriftlessError {
+  const name = tableName(plan.target.ref);
+  return new DriftlessError({
+    ...{ code, side: "target", field: "schemaChanges", found: textOf(plan) },
+    message: words(
+      `"${name}" cannot follow the source's new columns. ${message}`,
+      `“${name}”无法跟随源端的新列。${zh.message}`,
+    ),
+    hint: words(
+      "Remove what is in the way, such as an index or a view, or alter the table yourself. Then run the job again.",
+      "请移除造成阻碍的索引或视图等，或自行修改该表，然后重新运行任务。",
+    ),
+  });
 }
 
 /** Makes the targets follow their sources, or stops. It may be repeated after a crash. True if the plans are now out of date. */
@@ -110,7 +128,10 @@ export async function followDrift(run: OpenRun, plans: readonly TablePlan[]): Pr
       if (changes.length > 0 && entry.stage && sameTable(entry.target, ref)) entry.ready = false;
     // Confirms the claim, which DDL cannot.
     await saveRecord(run);
-    if (changes.length > 0) await target.editor.alter((await target.describe(ref)) as TableSchema, changes);
+    if (changes.length > 0)
+      await target.editor.alter((await target.describe(ref)) as TableSchema, changes).catch((error: unknown) => {
+        throw toProblem(error).code === "statement-failed" ? cannotFollow(plan, toProblem(error)) : error;
+      });
     const message = words(
       `The columns of "${plan.name}" have changed, and the target follows.`,
       `“${plan.name}”的列已变化，目标端已随之调整。`,

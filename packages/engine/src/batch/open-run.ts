@@ -83,13 +83,27 @@ function resetPositions(run: OpenRun, plans: readonly TablePlan[], { table, posi
       ),
     });
   }
+  const sharing = record.tables.filter((entry) => chosen.some(({ target }) => sameTable(target.ref, entry.target)));
+  // All that merge into a table start over together, and the others would append their half-done increments again.
+  if (
+    mustBeFinished(run.job, { ...record, tables: sharing.filter((it) => !chosen.some(({ name }) => name === it.name)) })
+  ) {
+    throw new DriftlessError({
+      code: "resume-unsafe",
+      side: "job",
+      message: words(
+        `"${table}" was not reset, since it merges with tables whose increments are half appended.`,
+        `未重置“${table}”：与它合并的其他表的增量只追加了一部分。`,
+      ),
+      hint: words("Run the job to its end, then reset the table.", "请先把任务运行完，再重置该表。"),
+    });
+  }
   const changes = chosen.map(({ positionKey: key, column }) => ({
     ...{ key, column: column.name, unit: unitOf(column) },
     value: position === undefined ? null : readPosition(position, column, "position"),
   }));
   record.memory.positions = withPositions(record.memory, changes);
-  for (const entry of record.tables)
-    if (chosen.some(({ target }) => sameTable(target.ref, entry.target))) entry.ready = false;
+  for (const entry of sharing) entry.ready = false;
   record.outcome = undefined;
   forgetAfter(run);
   const to = position === undefined ? words("the start", "起点") : words(String(position), String(position));

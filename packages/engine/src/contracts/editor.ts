@@ -32,7 +32,7 @@ export interface Found {
 /** `after` names the column before it, or is null for the first. A store that cannot order columns ignores it. */
 export type TableChange =
   | { kind: "add"; column: Column; fill: Cell; after: string | null }
-  | { kind: "change"; from: Column; column: Column; after?: string | null }
+  | { kind: "change"; from: Column; column: Column; after?: string | null; keepsDefault?: boolean }
   | { kind: "drop"; column: Column }
   | { kind: "add-index" | "drop-index"; index: Index };
 

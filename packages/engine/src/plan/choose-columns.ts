@@ -29,7 +29,10 @@ export type ColumnChoice = Pick<SelectedTable, "columns" | "field" | "stamp" | "
 const STAMP_LENGTH = 180;
 
 /** The exact name, else the only one that differs from it in letter case alone. */
-export function findColumn(table: Pick<TableSchema, "columns">, name: string): Column | undefined {
+export function findColumn<Named extends { name: string }>(
+  table: { columns: readonly Named[] },
+  name: string,
+): Named | undefined {
   const alike = table.columns.filter((column) => column.name.toLowerCase() === name.toLowerCase());
   return alike.length === 1 ? alike[0] : alike.find((column) => column.name === name);
 }

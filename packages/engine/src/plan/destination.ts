@@ -1,7 +1,6 @@
 import { DriftlessError, type Job, words } from "@driftless/spec";
 import { policyOf, streamShape } from "../cdc/policy.ts";
 import type { TableDesign, Target } from "../contracts/target.ts";
-import { holdsAll } from "../fit/fit.ts";
 import { type TableSchema, tableName } from "../rows/schema.ts";
 import { type ChosenColumn, findColumn, wantedTable } from "./choose-columns.ts";
 import {
@@ -10,6 +9,7 @@ import {
   differencesBetween,
   differenceText,
   driftOf,
+  isWider,
   type KnownShape,
   shapeOf,
 } from "./drift.ts";
@@ -35,10 +35,7 @@ function widestOf([first = [], ...others]: readonly (readonly ChosenColumn[])[])
     const all = others.flatMap(
       (chosen) => chosen.find(({ to }) => to.toLowerCase() === column.to.toLowerCase())?.source ?? [],
     );
-    const widest = all.reduce(
-      (most, it) => (!holdsAll(most.type, it.type) && holdsAll(it.type, most.type) ? it : most),
-      column.source,
-    );
+    const widest = all.reduce((most, it) => (isWider(it, most) ? it : most), column.source);
     return {
       ...column,
       source: { ...widest, name, nullable: column.source.nullable || all.some(({ nullable }) => nullable) },

@@ -10,7 +10,7 @@ import type { SelectedTable } from "./select-tables.ts";
 export interface KnownShape {
   /** A digest of what the job said of the columns. */
   rule: string;
-  columns: { name: string; to: string; declared: string; nullable: boolean; type: LogicalType }[];
+  columns: (Described & { to: string })[];
 }
 
 export interface Difference {
@@ -34,13 +34,37 @@ export function shapeOf({ columns, query, match }: SelectedTable, chosen: readon
       .update(JSON.stringify([columns, query, match]))
       .digest("hex")
       .slice(0, 16),
-    columns: chosen.flatMap(({ source: { name, declared, nullable, type }, to, constant }) =>
-      constant ? [] : { name, to, declared, nullable, type },
+    columns: chosen.flatMap(({ source: { name, declared, nullable, type, native }, to, rules, constant }) =>
+      constant ? [] : { name, to, declared, nullable, type, charset: native?.charset, rules: rules?.join() },
     ),
   };
 }
 
-type Described = Pick<Column, "name" | "declared" | "nullable" | "type">;
+type Described = Pick<Column, "name" | "declared" | "nullable" | "type"> & { charset?: string; rules?: string };
+
+const UNICODE = "utf8mb4";
+
+const labelsOf = (type: LogicalType): readonly string[] =>
+  type.kind === "array" ? labelsOf(type.element) : "labels" in type ? type.labels : [];
+
+/** A label may be added anywhere in the list. */
+function covers(wider: LogicalType, type: LogicalType): boolean {
+  const [own, all] = [labelsOf(type), labelsOf(wider)];
+  return holdsAll(wider, type) || (wider.kind === type.kind && own.length > 0 && own.every((it) => all.includes(it)));
+}
+
+/** Of two shards' columns, whether the first takes more values. */
+export function isWider(column: Column, other: Column): boolean {
+  const gainsCharacters = column.native?.charset === UNICODE && other.native?.charset !== UNICODE;
+  return covers(column.type, other.type) && (gainsCharacters || !covers(other.type, column.type));
+}
+
+/** What differs that the declared type does not show: a character set, or the labels of a named type. */
+function unspelt(old: Described, column: Described): [string, string] | undefined {
+  if (old.charset && column.charset && old.charset !== column.charset) return [old.charset, column.charset];
+  const [was, now] = [old, column].map(({ type }) => `(${labelsOf(type).join(", ")})`) as [string, string];
+  return old.declared === column.declared && was !== now ? [was, now] : undefined;
+}
 
 const spelt = ({ declared, nullable }: Described): string => `${declared}${nullable ? "" : " NOT NULL"}`;
 
@@ -52,9 +76,16 @@ export function differencesBetween(was: readonly Described[], now: readonly Desc
     ...pairs.flatMap(({ column, old }): Difference[] => {
       const about = { column: column.name, now: spelt(column) };
       if (!old) return [{ kind: "added", ...about }];
-      if (old.declared !== column.declared || (column.nullable && !old.nullable)) {
-        const widened = column.type.kind === old.type.kind && holdsAll(column.type, old.type);
-        return [{ kind: widened ? "widened" : "retyped", was: spelt(old), ...about }];
+      const more = unspelt(old, column);
+      if (more || old.declared !== column.declared || (column.nullable && !old.nullable)) {
+        // A rule that no longer suits the column changes what its values become.
+        const widened =
+          column.type.kind === old.type.kind &&
+          covers(column.type, old.type) &&
+          column.rules === old.rules &&
+          [old.charset ?? column.charset, UNICODE].includes(column.charset);
+        const [before, after] = [old, column].map((it, at) => (more ? `${spelt(it)} ${more[at]}` : spelt(it)));
+        return [{ kind: widened ? "widened" : "retyped", column: column.name, was: before, now: after }];
       }
       return order.indexOf(old) === staying.indexOf(old) ? [] : [{ kind: "moved", column: column.name }];
     }),
@@ -84,6 +115,10 @@ export interface Drifting {
   wanted: TableSchema;
 }
 
+function gainsUnicode({ native }: Column, fresh: Column): boolean {
+  return (native?.charset ?? UNICODE) !== UNICODE && (fresh.native?.collation?.startsWith(UNICODE) ?? false);
+}
+
 /** No column of the target is ever dropped: it may hold the only copy of its values. */
 function changesFor(
   { kind, column: name }: Difference,
@@ -102,11 +137,11 @@ function changesFor(
     fresh &&
     source &&
     !source.exact &&
-    !holdsAll(existing.type, source.type) &&
-    (holdsAll(fresh.type, existing.type) || !ruleFor(source.type, existing.type));
+    (!covers(existing.type, source.type) || gainsUnicode(existing, fresh)) &&
+    (covers(fresh.type, existing.type) || !ruleFor(source.type, existing.type));
   if (!retypes && !loosens) return [];
   const column = { ...(retypes ? fresh : existing), name: existing.name, nullable: existing.nullable || loosens };
-  return [{ kind: "change", from: existing, column }];
+  return [{ kind: "change", from: existing, column, keepsDefault: column.type.kind === existing.type.kind }];
 }
 
 /** What an edit of the job changed was asked for, and needs no approval. */
