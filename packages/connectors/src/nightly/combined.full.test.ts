@@ -229,3 +229,18 @@ test("a query is cut on MariaDB's UUID, which it shows as text", async () => {
   });
   expect(await rows("SELECT id FROM t")).toEqual([..."1234"]);
 });
+
+test("entries that append one table under their own filters keep their own positions", async () => {
+  const { run, copy, rows } = await night(
+    mysqlDatabase,
+    postgresDatabase,
+    "CREATE TABLE t (id INT); INSERT INTO t VALUES (1), (2)",
+  );
+  const by = (...filters) => ({ ...BY_ID, tables: filters.map((where) => ({ from: "t", to: "t", where })) });
+  await copy(by("id = 2"));
+  await copy(by("id = 2", "id = 1"));
+  await copy(by("id > 1", "id = 1"));
+  await copy(by("id > 1", "id = 1"), asking({ action: "reset", table: "t → t (tables[0])", position: 2 }));
+  expect((await run(by("id >= 2", "id < 2"))).error.code).toBe("position-invalid");
+  expect(await rows("SELECT id FROM t")).toEqual([..."12"]);
+});

@@ -35,12 +35,24 @@ export function positionKey({ shard, ref, where, query }: SelectedTable, target:
   return { table: nameIn(shard, tableName(ref)), target: tableName(target), where: filter };
 }
 
-/** Another filter may pass older rows, so it starts over, unless that would append rows twice. */
-export function storedPosition(memory: Memory | undefined, key: PositionKey, anyFilter: boolean): Position | undefined {
+export const sameKey = (left: PositionKey, right: PositionKey): boolean =>
+  left.table === right.table && left.target === right.target && left.where === right.where;
+
+/**
+ * Another filter may pass older rows, so it starts over, unless that would append rows twice. An append gives the keys
+ * of all its tables, and takes over a position that none of them has.
+ */
+export function storedPosition(
+  memory: Memory | undefined,
+  key: PositionKey,
+  appended?: () => PositionKey[],
+): Position | undefined {
   const ofTable = memory?.positions.filter(({ table, target }) => table === key.table && target === key.target) ?? [];
-  return (
-    ofTable.find(({ where }) => where === key.where) ?? (anyFilter && ofTable.length === 1 ? ofTable[0] : undefined)
-  );
+  const own = ofTable.find(({ where }) => where === key.where);
+  if (own || !appended) return own;
+  const [left, another] = ofTable.filter((position) => !appended().some((it) => sameKey(it, position)));
+  // Which of several it continues is unknown, so it gets one that suits no column.
+  return left && another ? { ...left, unit: "unknown" } : left;
 }
 
 /** Replaces every position of these tables. One without a value is forgotten. */

@@ -15,7 +15,7 @@ import { readPosition, unitOf } from "../plan/cursor.ts";
 import type { TablePlan } from "../plan/table-plan.ts";
 import { sameTable, tableName } from "../rows/schema.ts";
 import type { Reporter } from "./context.ts";
-import { type Approval, emptyMemory, withPositions } from "./memory.ts";
+import { type Approval, emptyMemory, sameKey, withPositions } from "./memory.ts";
 import { decodeRecord, fingerprint, LEDGER_FORMAT, type RunRecord } from "./record.ts";
 import { afterHasBegun, forgetAfter } from "./statements.ts";
 
@@ -102,7 +102,12 @@ function resetPositions(run: OpenRun, plans: readonly TablePlan[], { table, posi
     ...{ key, column: column.name, unit: unitOf(column) },
     value: position === undefined ? null : readPosition(position, column, "position"),
   }));
-  record.memory.positions = withPositions(record.memory, changes);
+  // Another entry may read the same table under another filter.
+  const others = incremental.filter((plan) => !chosen.includes(plan));
+  const kept = record.memory.positions.flatMap((it) =>
+    others.some(({ positionKey }) => sameKey(positionKey, it)) ? { ...it, key: it } : [],
+  );
+  record.memory.positions = withPositions(record.memory, [...changes, ...kept]);
   for (const entry of sharing) entry.ready = false;
   record.outcome = undefined;
   forgetAfter(run);

@@ -88,8 +88,8 @@ function positionOutdated({ name }: TablePlan, { field }: Cursor, { column, valu
     side: "job",
     field: `${field}.column`,
     message: words(
-      `The position of "${name}" is ${value} in "${column}", and the incremental column or its type has changed since. An append from the start would double rows.`,
-      `“${name}”的增量位置是“${column}”的 ${value}，而增量列或其类型此后已改变。从头追加会导致数据重复。`,
+      `The position of "${name}" is ${value} in "${column}", and the incremental column, its type or several filters have changed since. An append from the start would double rows.`,
+      `“${name}”的增量位置是“${column}”的 ${value}，而增量列、其类型或多个过滤条件此后已改变。从头追加会导致数据重复。`,
     ),
     hint: words(
       "Reset the position to the last value that was copied, or empty the target's table.",

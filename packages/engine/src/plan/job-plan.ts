@@ -1,5 +1,5 @@
 import { type Check, DEFAULTS, isDriftlessError, type Job, type Problem, words } from "@driftless/spec";
-import { knownShape, type Memory, positionKey, storedPosition } from "../batch/memory.ts";
+import { knownShape, type Memory, type PositionKey, positionKey, storedPosition } from "../batch/memory.ts";
 import type { Source } from "../contracts/source.ts";
 import type { Target } from "../contracts/target.ts";
 import { sameTable, tableName } from "../rows/schema.ts";
@@ -89,10 +89,11 @@ async function planReadings({ job, source: open, target, checklist, memory }: Pl
     const catalogue = await noting(checklist, undefined, () => catalogueOf(job, source, shard));
     const tables = catalogue && (await noting(checklist, undefined, async () => selectTables(job, catalogue)));
     if (catalogue && tables) catalogues.push(catalogue);
+    const keys = (): PositionKey[] => (tables ?? []).map((it) => positionKey(it, target.locate(it.ref, it.to)));
     for (const selected of tables ?? []) {
       await noting(checklist, selected.field, async () => {
         const ref = target.locate(selected.ref, selected.to);
-        const stored = storedPosition(memory, positionKey(selected, ref), job.write !== "upsert");
+        const stored = storedPosition(memory, positionKey(selected, ref), job.write === "upsert" ? undefined : keys);
         // The rows that a position stands for went with their table.
         const position = stored && (await target.describe(ref)) ? stored : undefined;
         const reading = await planReading(job, selected, source, { target: ref, position });
