@@ -31,9 +31,10 @@ describe.each([
       await setGlobal(db, "binlog_expire_logs_seconds", 3600);
       if (!mariadb) await setGlobal(db, "binlog_row_value_options", "PARTIAL_JSON");
       const [format, retention] = ["failed binlog_format=MIXED", "warning binlog_expire_logs_seconds=3600"];
+      const image = "failed binlog_row_image=MINIMAL";
       const json = mariadb ? [] : ["failed binlog_row_value_options=PARTIAL_JSON"];
-      expect(await found(log, false)).toEqual([format, retention]);
-      expect(await found(log)).toEqual([format, "failed binlog_row_image=MINIMAL", ...json, retention]);
+      expect(await found(log, false)).toEqual([format, ...(mariadb ? [image] : []), retention]);
+      expect(await found(log)).toEqual([format, image, ...json, retention]);
       for (const { problem } of await log.check({ wholeImages: true })) await db.query(problem.sql);
       expect(await found(log)).toEqual([]);
     });
