@@ -62,7 +62,10 @@ async function alterSql(
       }
       if (from.declared !== column.declared) {
         // Within one kind no cast is named, since a named one would cut a value that is too long.
-        const using = from.type.kind === column.type.kind ? "" : ` USING ${name}::text::${column.declared}`;
+        // A cast of text to bytes would read its backslashes as escapes.
+        const cast =
+          column.type.kind === "binary" ? `convert_to(${name}::text, 'UTF8')` : `${name}::text::${column.declared}`;
+        const using = from.type.kind === column.type.kind ? "" : ` USING ${cast}`;
         third.push(`${alter} ${using && `ALTER ${name} DROP DEFAULT, `}ALTER ${name} TYPE ${column.declared}${using}`);
       }
       if (column.nullable && !from.nullable) third.push(`${alter} ALTER ${name} DROP NOT NULL`);

@@ -12,6 +12,7 @@ import type { StreamContext } from "../context.ts";
 import { type Link, linkTo, type Shape, shapeOf } from "../link.ts";
 import { planReshape } from "../schema/alteration.ts";
 import { holdsRowsOf, widenFor } from "../schema/merged.ts";
+import { madeByUs } from "../schema/retyping.ts";
 import { enrolTables } from "../state/enrol.ts";
 import type { Copy, Entry } from "../state/record.ts";
 import { because, parentsOf } from "../state/roster.ts";
@@ -159,7 +160,7 @@ async function chooseStage(
   refuseUnfitTarget(context, target, entry, found);
   if (!found) return void linkTo(policy, next, (await target.design(next.wanted)).table);
   const hasRows = await holdsRowsOf(target, entry);
-  const present = (entry.rule.stamp && (await widenFor(context, target, next))) || found;
+  const present = (entry.rule.stamp && (await widenFor(context, target, entry, next))) || found;
   if (hasRows && !entry.shape && !entry.skipsSnapshot && policy.existingRows === "refuse")
     throw new DriftlessError(targetNotEmpty(entry.target));
   if (policy.mode === "history" || entry.skipsSnapshot) return undefined;
@@ -193,7 +194,7 @@ function wouldDrop({ ref }: Entry): DriftlessError {
 }
 
 export async function reshapeOf(
-  { policy }: StreamContext,
+  { policy, roster }: StreamContext,
   target: Target,
   entry: Entry,
   next: Shape,
@@ -201,7 +202,8 @@ export async function reshapeOf(
 ): Promise<TableChange[]> {
   if (entry.rule.stamp) return [];
   const old = entry.shape && shapeOf(policy, entry.target, entry.shape);
-  return (await planReshape({ policy, target, present, old, next })).changes;
+  const isOurs = sameTable(present.ref, entry.target) ? madeByUs(roster, entry) : () => true;
+  return (await planReshape({ policy, target, present, old, next, isOurs })).changes;
 }
 
 /** Makes the table that a copy goes into. It may be repeated after a crash. */
@@ -222,7 +224,7 @@ export async function prepareCopy(context: StreamContext, target: Target, entry:
     );
     report.milestone({ kind: "copy", table: name, message });
   }
-  if (entry.rule.stamp) await widenFor(context, target, next);
+  if (entry.rule.stamp) await widenFor(context, target, entry, next);
   if (copy.stage) await target.createStage(entry.target, copy.stage);
   const describe = async (): Promise<TableSchema> => (await target.describe(copy.stage ?? entry.target)) as TableSchema;
   const changes = await reshapeOf(context, target, entry, next, await describe());

@@ -174,6 +174,7 @@ export async function tidyCopies(context: StreamContext, target: Target): Promis
       const design = await target.design(shapeOf(policy, entry.target, entry.shape).wanted, { deferUnique: true });
       for (const reason of await context.inTurn(() => target.buildIndexes(design)))
         report.log("warn", reason, tableName(entry.ref));
+      entry.indexes = (await target.describe(entry.target))?.indexes.map(({ name }) => name);
       entry.indexesDue = false;
     }
     await discardCopy(context, target, entry);

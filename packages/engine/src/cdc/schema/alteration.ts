@@ -1,12 +1,14 @@
+import { DriftlessError, words } from "@driftless/spec";
 import type { TableChange } from "../../contracts/editor.ts";
 import type { Target } from "../../contracts/target.ts";
 import { findMisfits, holdsAll, ruleFor } from "../../fit/fit.ts";
 import { findColumn } from "../../plan/choose-columns.ts";
 import { batchOf, type Cell, cellsOf } from "../../rows/cells.ts";
-import { type Column, type Index, isKeyIndex, type TableSchema } from "../../rows/schema.ts";
+import { type Column, type Index, isKeyIndex, type TableSchema, tableName } from "../../rows/schema.ts";
 import { LIVE } from "../apply/sink.ts";
-import type { Shape } from "../link.ts";
+import { FIELD, type Shape } from "../link.ts";
 import type { Policy } from "../policy.ts";
+import { commonColumn, indexesInTheWay } from "./retyping.ts";
 
 export interface Alteration {
   changes: TableChange[];
@@ -22,6 +24,8 @@ export interface Reshaping {
   /** What it was shaped after. Left out if it is not ours: then only our own columns are added. */
   old?: Shape;
   next: Shape;
+  /** Which plain indexes may be dropped. Without it, none. */
+  isOurs?(index: Index): boolean;
 }
 
 export function sameType(left: Column, right: Column): boolean {
@@ -30,7 +34,19 @@ export function sameType(left: Column, right: Column): boolean {
 
 /** For a table whose rows are about to be replaced. Columns are paired by name. */
 export async function planReshape(reshaping: Reshaping): Promise<Alteration> {
-  return (await plan(reshaping, undefined)) as Alteration;
+  const alteration = await plan(reshaping, undefined);
+  if (alteration) return alteration;
+  const name = tableName(reshaping.present.ref);
+  throw new DriftlessError({
+    code: "column-repeated",
+    side: "target",
+    field: FIELD,
+    message: words(
+      `A column that "${name}" needs differs only in letter case from another that the target has.`,
+      `“${name}”需要的某一列与目标表已有的另一列仅大小写不同。`,
+    ),
+    hint: words("Rename or drop the target's own column.", "请重命名或删除目标表自有的那一列。"),
+  });
 }
 
 /** For a table whose rows stay. Undefined if the target would not end up with the source's values. */
@@ -42,7 +58,7 @@ export function planInPlace(
 }
 
 async function plan(
-  { policy, target, present, old, next }: Reshaping,
+  { policy, target, present, old, next, isOurs = () => false }: Reshaping,
   origins?: readonly (string | null)[],
 ): Promise<Alteration | undefined> {
   const was = old ? (await target.design(old.wanted)).table.columns : [];
@@ -69,12 +85,27 @@ async function plan(
         old && source && column.type.kind === existing.type.kind && !holdsAll(existing.type, source.type);
       const retype =
         !sameType(column, existing) && (widens ? ours || tooNarrow : ours && (origins || !policy.keepsRows));
+      // The rows that stay hold values of the old type, and perhaps of one before it.
+      const wasBlended =
+        ["text", "decimal"].includes(existing.type.kind) && was.some((it) => it.name === from && !sameType(it, column));
+      const blends =
+        policy.keepsRows &&
+        !retype &&
+        source &&
+        (ours || wasBlended) &&
+        !sameType(column, existing) &&
+        !holdsAll(existing.type, source.type);
+      const retyped = retype
+        ? column
+        : blends
+          ? await commonColumn(target, next.wanted, existing, source.type)
+          : undefined;
       const name = from === column.name ? existing.name : column.name;
       const nullable =
         existing.nullable ||
         (old !== undefined && column.nullable && was.some((it) => it.name === from && !it.nullable));
-      if (retype || name !== existing.name || nullable !== existing.nullable)
-        changes.push({ kind: "change", from: existing, column: { ...(retype ? column : existing), name, nullable } });
+      if (retyped || name !== existing.name || nullable !== existing.nullable)
+        changes.push({ kind: "change", from: existing, column: { ...(retyped ?? existing), name, nullable } });
       goesOn.set(existing, name);
       after = name;
     } else if (old || !source) {
@@ -102,7 +133,11 @@ async function plan(
 
   const indexes = old ? indexChanges(present, old.wanted, next.wanted, goesOn) : [];
   return {
-    changes: [...indexes, ...inOrder(changes, present, was, goesOn, will)],
+    changes: [
+      ...indexes,
+      ...indexesInTheWay(present, next.wanted, changes, isOurs),
+      ...inOrder(changes, present, was, goesOn, will),
+    ],
     retains: policy.keepsColumns && lost.length > 0,
   };
 }

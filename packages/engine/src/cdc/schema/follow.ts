@@ -14,6 +14,7 @@ import { because, parentsOf } from "../state/roster.ts";
 import { refuseUnfitTarget } from "../table-checks.ts";
 import { planInPlace, planReshape } from "./alteration.ts";
 import { fillsAfter, holdsRowsOf, widenFor } from "./merged.ts";
+import { madeByUs } from "./retyping.ts";
 
 const STATEMENT_CHARACTERS = 4000;
 const RESHAPED = words("Its columns changed in a way that needs a new copy.", "列的变化需要重新复制。");
@@ -202,7 +203,7 @@ async function followAlter(scene: Scene, entry: Entry, { definition, origins }: 
   const dropsColumn = old.definition.columns.some(({ name }) => !origins.includes(name));
   const alteration = done
     ? { changes: [], retains: policy.keepsColumns && dropsColumn }
-    : present && (await planInPlace({ policy, target, present, old, next }, origins));
+    : present && (await planInPlace({ policy, target, present, old, next, isOurs: madeByUs(roster, entry) }, origins));
   if (!present || !alteration || !seesParents(scene, definition)) {
     roster.markStale(entry, RESHAPED);
     return {};
@@ -230,7 +231,7 @@ async function followShard(scene: Scene, entry: Entry, { definition, origins }: 
     shapeOf(policy, entry.target, entry.shape as typeof shape),
     shapeOf(policy, entry.target, shape),
   ];
-  const table = await widenFor(context, target, next);
+  const table = await widenFor(context, target, entry, next);
   const fills = table && fillsAfter(context, table, { old, next }, origins);
   if (!table || !fills || !seesParents(scene, definition)) {
     roster.markStale(entry, RESHAPED);
@@ -299,7 +300,7 @@ async function followNewTable(scene: Scene, change: SchemaChange): Promise<Step>
   const next = shapeOf(policy, entry.target, shape);
   const present = await target.describe(entry.target);
   refuseUnfitTarget(context, target, entry, present);
-  if (present && entry.rule.stamp) linkTo(policy, next, (await widenFor(context, target, next)) ?? present);
+  if (present && entry.rule.stamp) linkTo(policy, next, (await widenFor(context, target, entry, next)) ?? present);
   else if (present) {
     linkTo(policy, next, present);
     const { changes } = await planReshape({ policy, target, present, next });
@@ -310,6 +311,7 @@ async function followNewTable(scene: Scene, change: SchemaChange): Promise<Step>
     await target.create(design);
     for (const reason of await context.inTurn(() => target.buildIndexes(design)))
       context.report.log("warn", reason, tableName(entry.ref));
+    entry.indexes = (await target.describe(entry.target))?.indexes.map(({ name }) => name);
   }
   return {
     amend(): void {

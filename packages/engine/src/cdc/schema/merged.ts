@@ -10,9 +10,10 @@ import { sourceColumnMissing } from "../../plan/map-columns.ts";
 import type { Cell } from "../../rows/cells.ts";
 import type { Column, TableSchema } from "../../rows/schema.ts";
 import type { StreamContext } from "../context.ts";
-import { FIELD, type Shape } from "../link.ts";
+import { FIELD, type Shape, shapeOf } from "../link.ts";
 import type { Entry } from "../state/record.ts";
 import { fillFor } from "./alteration.ts";
+import { commonColumn, indexesInTheWay, madeByUs } from "./retyping.ts";
 
 /** Whether the target's table has rows that the entry must answer for. */
 export async function holdsRowsOf(
@@ -26,23 +27,37 @@ export async function holdsRowsOf(
   return found;
 }
 
-function widening(present: TableSchema, wanted: TableSchema, designed: TableSchema): TableChange[] {
-  const changes = designed.columns.flatMap((column, at): TableChange[] => {
+async function widening(
+  target: Target,
+  present: TableSchema,
+  wanted: TableSchema,
+  old?: TableSchema,
+): Promise<TableChange[]> {
+  const { table: designed } = await target.design(wanted);
+  const changes: TableChange[] = [];
+  for (const [at, column] of designed.columns.entries()) {
     const from = findColumn(present, column.name);
-    if (!from)
-      return [
-        { kind: "add", column: { ...column, nullable: true }, fill: null, after: present.columns.at(-1)?.name ?? null },
-      ];
+    if (!from) {
+      const after = present.columns.at(-1)?.name ?? null;
+      changes.push({ kind: "add", column: { ...column, nullable: true }, fill: null, after });
+      continue;
+    }
     const { type } = wanted.columns[at] as Column;
-    const widens =
-      type.kind !== "boolean" &&
-      !holdsAll(from.type, type) &&
-      from.declared !== column.declared &&
-      holdsAll(column.type, from.type);
+    const fits = type.kind === "boolean" || holdsAll(from.type, type) || from.declared === column.declared;
+    // Only where the shard's type has changed. Otherwise the target's is a person's choice, or another shard's.
+    const earlier = old && findColumn(old, column.name);
+    const blends = earlier && earlier.declared !== wanted.columns[at]?.declared;
+    const wider = fits
+      ? undefined
+      : holdsAll(column.type, from.type)
+        ? column
+        : blends
+          ? await commonColumn(target, wanted, from, type)
+          : undefined;
     const nullable = from.nullable || (column.nullable && !present.key.includes(from.name));
-    if (from.generated || (!widens && nullable === from.nullable)) return [];
-    return [{ kind: "change", from, column: { ...(widens ? column : from), name: from.name, nullable } }];
-  });
+    if (!from.generated && (wider || nullable !== from.nullable))
+      changes.push({ kind: "change", from, column: { ...(wider ?? from), name: from.name, nullable } });
+  }
   const unfilled = present.columns.filter(
     (it) =>
       !it.nullable &&
@@ -59,17 +74,22 @@ function widening(present: TableSchema, wanted: TableSchema, designed: TableSche
 
 /** Gives the table as it is afterwards, if there is one. */
 export function widenFor(
-  { store, inTurn }: StreamContext,
+  { store, inTurn, roster, policy }: StreamContext,
   target: Target,
+  entry: Entry,
   { wanted }: Shape,
 ): Promise<TableSchema | undefined> {
   return inTurn(async () => {
     const present = await target.describe(wanted.ref);
-    const changes = present ? widening(present, wanted, (await target.design(wanted)).table) : [];
+    const old = entry.shape && shapeOf(policy, entry.target, entry.shape).wanted;
+    const changes = present ? await widening(target, present, wanted, old) : [];
     if (!present || changes.length === 0) return present;
     // Confirms the claim, which DDL cannot.
     await store.save(target);
-    await target.editor.alter(present, changes);
+    await target.editor.alter(present, [
+      ...indexesInTheWay(present, wanted, changes, madeByUs(roster, entry)),
+      ...changes,
+    ]);
     return target.describe(wanted.ref);
   });
 }

@@ -47,6 +47,8 @@ const entrySchema = z.object({
   orphaned: z.boolean().optional(),
   /** We created the table, and have yet to build its remaining indexes. */
   indexesDue: z.boolean().optional(),
+  /** The target's names for the indexes that we made. */
+  indexes: z.array(z.string()).optional(),
 });
 export type Entry = z.infer<typeof entrySchema>;
 

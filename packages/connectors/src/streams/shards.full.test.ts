@@ -1,0 +1,119 @@
+import { mysqlDatabase } from "@driftless/testkit";
+import { opened } from "@driftless/testkit/acceptance";
+import { describe, expect, onTestFinished, test } from "vitest";
+import { copiedAgain, rowsIn, streamPair, TARGETS } from "./fixture.ts";
+
+const shard = (name, rows) => `CREATE TABLE ${name} (id INT PRIMARY KEY, v INT); INSERT INTO ${name} VALUES ${rows};`;
+const TWO = shard("t_0", "(1, 10)") + shard("t_1", "(2, 20)");
+const MERGED = { tables: [{ from: "t_*", to: "t" }] };
+const lines = async ({ target }, columns, table = "t") =>
+  (await rowsIn(target, table, columns)).map((row) => Object.values(row).map(String).join(" ")).sort();
+
+describe.each(TARGETS)("into %s", (_, openTarget) => {
+  test("a key that includes the source keeps equal keys apart", async () => {
+    const pair = await streamPair(openTarget, shard("t_0", "(1, 10), (2, 10)") + shard("t_1", "(1, 20), (2, 20)"));
+    const job = { tables: [{ from: "t_*", to: "t", sourceColumn: "src", key: ["src", "id"] }] };
+    await pair.catchUp(job);
+    await pair.source.query("UPDATE t_0 SET v = 11; DELETE FROM t_1 WHERE id = 1; ALTER TABLE t_1 MODIFY v TINYINT");
+    await pair.catchUp(job);
+    expect(await lines(pair, "RIGHT(src, 3), id, v")).toEqual(["t_0 1 11", "t_0 2 11", "t_1 2 20"]);
+  });
+
+  test("shards that are altered one at a time end up right", async () => {
+    const pair = await streamPair(openTarget, TWO);
+    await pair.catchUp(MERGED);
+    const after = async (statements, columns) => {
+      await pair.source.query(statements);
+      await pair.catchUp(MERGED);
+      return lines(pair, columns);
+    };
+    const grow = (name) => `ALTER TABLE ${name} ADD n INT NOT NULL DEFAULT 7, MODIFY v BIGINT;`;
+    expect(await after(`${grow("t_0")} UPDATE t_0 SET v = 1e10; UPDATE t_1 SET v = 21`, "id, v, n")).toEqual([
+      "1 10000000000 7",
+      "2 21 null",
+    ]);
+    expect(await after(`${grow("t_1")} ALTER TABLE t_0 RENAME COLUMN v TO w`, "id, v, w, n")).toEqual([
+      "1 null 10000000000 7",
+      "2 21 null 7",
+    ]);
+    expect(await after("ALTER TABLE t_1 RENAME COLUMN v TO w; ALTER TABLE t_0 DROP n", "id, v, w, n")).toEqual([
+      "1 null 10000000000 null",
+      "2 null 21 7",
+    ]);
+    const retype = "ALTER TABLE t_0 MODIFY w VARCHAR(30); UPDATE t_0 SET w = 'abc'; UPDATE t_1 SET w = 22";
+    expect(await after(retype, "id, w")).toEqual(["1 abc", "2 22"]);
+  });
+
+  test("databases merge, and a new one joins", async () => {
+    const pair = await streamPair(openTarget, "SELECT 1");
+    const [a, b, c] = ["a", "b", "c"].map((it) => `${pair.source.name}_${it}`);
+    onTestFinished(
+      async () => void (await pair.source.query([a, b, c].map((it) => `DROP DATABASE IF EXISTS ${it};`).join(""))),
+    );
+    const database = (name, rows) => `CREATE DATABASE ${name}; ${shard(`${name}.t`, rows)}`;
+    await pair.source.query(database(a, "(1, 1)") + database(b, "(2, 2)"));
+    const job = { tables: [{ from: `${pair.source.name}_*.t`, to: "t" }] };
+    await pair.catchUp(job);
+    await pair.source.query(`UPDATE ${a}.t SET v = 9; DROP DATABASE ${b}; ${database(c, "(3, 3)")}`);
+    expect(copiedAgain(await pair.catchUp(job))).toEqual([]);
+    expect(await lines(pair, "*")).toEqual([`1 9 ${a}.t`, `2 2 ${b}.t`, `3 3 ${c}.t`]);
+  });
+
+  test("marks of deleted rows stay within their shard", async () => {
+    const pair = await streamPair(openTarget, `${TWO} ${shard("t_2", "(3, 30), (4, 40)")}`);
+    const job = { ...MERGED, cdc: { mode: "mark-deleted" }, dirty: { maxRows: 1 } };
+    await pair.catchUp(job);
+    await pair.source.query(
+      "TRUNCATE t_0; DELETE FROM t_2 WHERE id = 3; INSERT INTO t_2 VALUES (2, 0); DELETE FROM t_2 WHERE id = 2",
+    );
+    await pair.catchUp(job);
+    await pair.catchUp(job, { requests: [{ id: 1, action: "copy", table: "t_2" }] });
+    expect(await lines(pair, "id, v", "t WHERE _driftless_deleted")).toEqual(["1 10", "3 30"]);
+    expect(await lines(pair, "id, v", "t WHERE NOT _driftless_deleted")).toEqual(["2 20", "4 40"]);
+  });
+
+  test("a history's rows and markers name their shard", async () => {
+    const pair = await streamPair(openTarget, TWO);
+    const job = { ...MERGED, cdc: { mode: "history" } };
+    await pair.catchUp(job);
+    await pair.source.query("INSERT INTO t_0 VALUES (2, 0); TRUNCATE t_1");
+    await pair.catchUp(job);
+    expect(await lines(pair, "RIGHT(_driftless_source, 3), _driftless_operation, id")).toEqual([
+      ...["t_0 consistent null", "t_0 insert 2", "t_0 snapshot 1"],
+      ...["t_1 consistent null", "t_1 snapshot 2", "t_1 truncate null"],
+    ]);
+  });
+
+  test("a job covers all its servers: rows, status, dirty rows, requests and failure", async () => {
+    const pair = await streamPair(openTarget, shard("t", "(1, 1)"));
+    const west = await opened(mysqlDatabase());
+    await west.query(shard("t", "(2, 2)"));
+    const job = { shards: { west: west.url }, dirty: { maxRows: 5 } };
+    await pair.catchUp(job);
+    await west.query("INSERT INTO t VALUES (1, 2), (3, 2); ALTER TABLE t ADD n INT DEFAULT 4");
+    await pair.source.query("UPDATE t SET v = 5; ALTER TABLE t ADD n INT DEFAULT 3");
+    const { events, resumed } = await pair.catchUp(job);
+    expect(resumed).toBe(true);
+    expect(await lines(pair, "*")).toEqual([
+      `1 5 ${pair.source.name}.t 3`,
+      `2 2 west/${west.name}.t 4`,
+      `3 2 west/${west.name}.t 4`,
+    ]);
+    expect(events.findLast(({ event }) => event === "status")).toMatchObject({
+      consistent: true,
+      tables: [
+        { table: "t", rowsDirty: 0 },
+        { table: "west/t", rowsDirty: 1 },
+      ],
+    });
+    const run = await pair.catchUp(job, { requests: [{ id: 1, action: "copy", table: "west/t" }] });
+    expect(copiedAgain(run)).toEqual(["west/t"]);
+    expect(await pair.dirty.outstanding()).toEqual([{ table: "west/t", key: { id: "1" } }]);
+
+    await pair.source.query("INSERT INTO t (id) VALUES (2), (3)");
+    expect(await pair.start({ ...job, dirty: { maxRows: 1 } }).ended).toMatchObject({
+      state: "failed",
+      error: { code: "dirty-limit" },
+    });
+  });
+});
