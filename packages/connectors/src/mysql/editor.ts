@@ -1,6 +1,8 @@
-import type { Column, Editor, TableChange } from "@driftless/engine";
+import type { Column, Editor, TableChange, TableRef } from "@driftless/engine";
 import { tableEdits } from "../sql/editor.ts";
+import { firstRow } from "../sql/session.ts";
 import { columnSql } from "./design.ts";
+import { conditionOf, NO_SUCH_TABLE } from "./errors.ts";
 import { cellLiteral, findRows, removeCopies, removeRows } from "./match.ts";
 import { selectionSql } from "./select.ts";
 import { type MysqlSession, quote } from "./session.ts";
@@ -42,6 +44,23 @@ function changeSql(change: TableChange): string {
 
 export function mysqlEditor(session: MysqlSession): Editor {
   const run = async (sql: string): Promise<void> => void (await session.query(sql));
+  let ignoresForeignKeys = false;
+  async function ignoreForeignKeys(): Promise<void> {
+    if (!ignoresForeignKeys) await run("SET foreign_key_checks = 0");
+    ignoresForeignKeys = true;
+  }
+  async function hold(table: TableRef): Promise<string | undefined> {
+    // A table's own definition does not show the keys that point at it, so none is left able to act.
+    await ignoreForeignKeys();
+    try {
+      await session.attempt(`SELECT 1 FROM ${session.table(table)} WHERE FALSE FOR UPDATE`);
+    } catch (error) {
+      if (conditionOf(error)?.errno === NO_SUCH_TABLE) return undefined;
+      throw session.explain(error);
+    }
+    const [, created] = await firstRow(session, `SHOW CREATE TABLE ${session.table(table)}`);
+    return created?.replace(/ AUTO_INCREMENT=\d+/, "");
+  }
   return {
     ...tableEdits(session, { quote, cellLiteral, value: selectionSql("", true).value }),
     altersAtomically: false,
@@ -49,7 +68,8 @@ export function mysqlEditor(session: MysqlSession): Editor {
     copyTable: (table, copy) =>
       run(`CREATE TABLE IF NOT EXISTS ${session.table(copy)} AS SELECT * FROM ${session.table(table)}`),
     checkForeignKeys: async () => undefined,
-    ignoreForeignKeys: () => run("SET foreign_key_checks = 0"),
+    ignoreForeignKeys,
+    hold,
     find: (match, columns, limit) => findRows(session, match, columns, limit),
     remove: (match) => removeRows(session, match),
     removeCopies: (match, every) => removeCopies(session, match, every),

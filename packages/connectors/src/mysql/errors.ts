@@ -115,3 +115,5 @@ export function rejectionOf(condition: Condition, load: Load, batch: RowBatch): 
 export function isBadValue({ errno }: Condition): boolean {
   return ["out-of-range", "not-convertible"].includes(lookUp(DIRTY_REASONS, errno) ?? "");
 }
+
+export const NO_SUCH_TABLE = 1146;

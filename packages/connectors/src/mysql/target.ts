@@ -26,7 +26,7 @@ import { checkAccess } from "./access.ts";
 import { describeTable, foreignKeysOf } from "./catalog.ts";
 import { designTable } from "./design.ts";
 import { mysqlEditor } from "./editor.ts";
-import { conditionOf } from "./errors.ts";
+import { conditionOf, NO_SUCH_TABLE } from "./errors.ts";
 import { ledgerDialect } from "./ledger.ts";
 import { totalsSql } from "./select.ts";
 import { MysqlSession, quote } from "./session.ts";
@@ -35,7 +35,6 @@ import { mysqlWriter, type WriterFacts } from "./writer.ts";
 
 /** Strict, yet open to what another MySQL may hold: zero and invalid dates, and a zero id. */
 const SQL_MODE = "STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO,ALLOW_INVALID_DATES,NO_ENGINE_SUBSTITUTION";
-const NO_SUCH_TABLE = 1146;
 const REHEARSED = { name: "_driftless_trial" };
 const INDEX_EXISTS = 1061;
 

@@ -1,4 +1,4 @@
-import type { Cell, Column, Editor, TableChange, TableSchema } from "@driftless/engine";
+import type { Cell, Column, Editor, TableChange, TableRef, TableSchema } from "@driftless/engine";
 import { DriftlessError, isDriftlessError, type Problem, problem, words } from "@driftless/spec";
 import { tableEdits } from "../sql/editor.ts";
 import { firstRow, inTransaction } from "../sql/session.ts";
@@ -78,6 +78,22 @@ async function alterSql(
   return [...first, ...second, ...third, ...last];
 }
 
+/** A foreign key has triggers on both its tables, which unlike its own row can be found by an index. */
+async function hold(session: PostgresSession, ref: TableRef): Promise<string | undefined> {
+  const name = session.table(ref);
+  const oid = `to_regclass(${literal(name)})`;
+  await session.query(
+    `DO ${literal(`BEGIN IF ${oid} IS NOT NULL THEN LOCK ONLY ${name} IN ROW EXCLUSIVE MODE; END IF; END`)}`,
+  );
+  const [stamp] = await firstRow(
+    session,
+    `SELECT concat(t, ARRAY(SELECT xmin FROM pg_attribute WHERE attrelid = t ORDER BY attnum),
+       ARRAY(SELECT oid FROM pg_trigger WHERE tgrelid = t ORDER BY 1), ARRAY(SELECT indexrelid FROM pg_index WHERE indrelid = t ORDER BY 1))
+     FROM (SELECT ${oid}::oid) found (t) WHERE t IS NOT NULL`,
+  );
+  return stamp ?? undefined;
+}
+
 export function postgresEditor(session: PostgresSession): Editor {
   async function ignoreForeignKeys(): Promise<void> {
     await session.query(IGNORE_FOREIGN_KEYS).catch((error: unknown) => {
@@ -111,6 +127,7 @@ export function postgresEditor(session: PostgresSession): Editor {
         (error: unknown) => session.explain(error).problem,
       ),
     ignoreForeignKeys,
+    hold: (table) => hold(session, table),
     find: (match, columns, limit) => findRows(session, match, columns, limit),
     remove: (match) => removeRows(session, match),
     removeCopies: (match, every) => removeCopies(session, match, every),

@@ -19,7 +19,7 @@ export class Members implements Definitions {
   /** Set while some of the lane's rows may be ahead of its position. */
   doubts?: Doubts;
   private readonly context: StreamContext;
-  private readonly links = new WeakMap<TableDefinition, Link>();
+  private readonly links = new WeakMap<TableDefinition, { link: Link; stamp: string }>();
   private edges?: Map<string, Edge[]>;
 
   constructor(context: StreamContext, lane: LaneName) {
@@ -52,19 +52,21 @@ export class Members implements Definitions {
     this.edges = undefined;
   }
 
+  /** True until the target's transaction ends. A person, or another shard's stream, may alter the table between two. */
   async link(target: Target, ref: TableRef): Promise<Link | undefined> {
     const definition = this.own(ref);
-    if (!definition || this.links.has(definition)) return definition && this.links.get(definition);
+    if (!definition) return undefined;
     const { policy, roster } = this.context;
     const entry = roster.get(ref) as Entry;
-    const table = await target.describe((this.lane === "side" && entry.copy?.stage) || entry.target);
-    if (table)
-      this.links.set(
-        definition,
-        linkTo(policy, shapeOf(policy, entry.target, { definition, rule: entry.rule }), table),
-      );
-    else this.lose(ref, words("Its table is gone from the target.", "目标端的表已不存在。"));
-    return this.links.get(definition);
+    const into = (this.lane === "side" && entry.copy?.stage) || entry.target;
+    const stamp = await target.editor.hold(into);
+    const known = this.links.get(definition);
+    if (known && known.stamp === stamp) return known.link;
+    const table = stamp && (await target.describe(into));
+    if (!table) return void this.lose(ref, words("Its table is gone from the target.", "目标端的表已不存在。"));
+    const link = linkTo(policy, shapeOf(policy, entry.target, { definition, rule: entry.rule }), table);
+    this.links.set(definition, { link, stamp });
+    return link;
   }
 
   /** The foreign keys through which a change to the table cascades to the lane's own. A history records only what is logged. */

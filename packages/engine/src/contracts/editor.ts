@@ -49,6 +49,12 @@ export interface Editor {
   /** For the rest of the transaction at least, foreign keys neither check nor act. */
   ignoreForeignKeys(): Promise<void>;
 
+  /**
+   * Keeps the table from being altered until the transaction ends. Gives a text that changes with its columns,
+   * its indexes and any foreign key that could act. Undefined if the table is gone.
+   */
+  hold(table: TableRef): Promise<string | undefined>;
+
   find(match: Match, columns: readonly Column[], limit?: number): Promise<Found[]>;
   remove(match: Match): Promise<void>;
   /** Here NULL matches NULL, and text only the same bytes. It removes one row for each tuple, or `every` one that matches. */

@@ -1,4 +1,4 @@
-import { type ChangeBatch, pickRows, type RowBatch } from "../../rows/batch.ts";
+import { type ChangeBatch, Operation, pickRows, type RowBatch } from "../../rows/batch.ts";
 import { type Cell, pickColumns, rowsWhere } from "../../rows/cells.ts";
 import { isLive, rowKey } from "./keys.ts";
 import { DELETED, LIVE, type Sink } from "./sink.ts";
@@ -14,16 +14,35 @@ export function foldByKey(batch: ChangeBatch, key: readonly number[]): ChangeBat
   return last.size === batch.rows ? batch : pickRows(batch, [...last.values()]);
 }
 
+/** By each row of `folded`, the values that the target holds in its own columns. They follow a row whose key changes. */
+async function carriedValues(sink: Sink, folded: ChangeBatch, changes: ChangeBatch): Promise<Map<number, Cell[]>> {
+  const { key, carried } = sink.link;
+  if (carried.length === 0) return new Map();
+  const keyAt = (row: number): string => rowKey(folded, row, key);
+  // A key that a row has left is in `folded` too.
+  const found = await sink.find(key, pickColumns(folded, key), { columns: carried });
+  const values = new Map<string, Cell[] | undefined>(found.map(({ tuple, cells }) => [keyAt(tuple), cells]));
+  const left = new Set<string>();
+  for (let row = 0; row < changes.rows; row++) {
+    const [operation, here] = [changes.changes.operations[row], rowKey(changes, row, key)];
+    if (operation === Operation.insert && left.delete(here)) values.delete(here);
+    if (operation !== Operation.before) continue;
+    const there = rowKey(changes, row + 1, key);
+    values.set(there, values.get(here));
+    left.add(here).delete(there);
+  }
+  const rows = rowsWhere(folded, (row) => values.get(keyAt(row)) !== undefined);
+  return new Map(rows.map((row) => [row, values.get(keyAt(row)) as Cell[]]));
+}
+
 /**
  * Deletes every touched key, and only then inserts. So rows can trade unique values in any order, and
  * applying the same changes to rows that are already ahead of them does no harm.
  */
-export async function mirrorKeyed(sink: Sink, folded: ChangeBatch): Promise<void> {
+export async function mirrorKeyed(sink: Sink, folded: ChangeBatch, changes: ChangeBatch): Promise<void> {
   const { key, own, carried } = sink.link;
-  const keys = pickColumns(folded, key);
-  const found = carried.length > 0 ? await sink.find(key, keys, { columns: carried }) : [];
-  const carriedBy = new Map(found.map(({ tuple, cells }) => [tuple, cells]));
-  await sink.remove(key, keys);
+  const carriedBy = await carriedValues(sink, folded, changes);
+  await sink.remove(key, pickColumns(folded, key));
 
   // The only column of our own in a table that is kept by key is the mark of a deleted row.
   const marks = (row: number): Cell[] => own.map(() => (isLive(folded, row) ? LIVE : DELETED));

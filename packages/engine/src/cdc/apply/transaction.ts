@@ -35,9 +35,11 @@ export class Transaction {
 
   /** Undefined unless the table is one of the lane's own. */
   async sink(ref: TableRef): Promise<Sink | undefined> {
+    const known = this.sinks.get(refKey(ref));
+    if (known) return this.members.own(ref) && known;
     const link = await this.members.link(this.target, ref);
     if (!link) return undefined;
-    const sink = this.sinks.get(refKey(ref)) ?? new Sink(this.target, link);
+    const sink = new Sink(this.target, link);
     this.sinks.set(refKey(ref), sink);
     if (!this.ignoresForeignKeys && link.table.references.length + link.table.referencedBy.length > 0) {
       await this.target.editor.ignoreForeignKeys();
@@ -102,7 +104,7 @@ export class Transaction {
           : batch;
       const folded = foldByKey(whole, link.key);
       await dirt.supersede(link, folded);
-      await mirrorKeyed(sink, folded);
+      await mirrorKeyed(sink, folded, whole);
     }
     await this.keepDirty(sink);
   }

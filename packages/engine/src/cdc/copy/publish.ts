@@ -125,6 +125,7 @@ async function publish(transaction: Transaction, entry: Entry): Promise<void> {
   const { definition, stage } = entry.copy as Copy;
   if (!stage && (policy.mode !== "history" || entry.skipsSnapshot)) return;
   try {
+    await editor.hold(entry.target);
     const { present, changes } = await reshapeFor(context, target, entry);
     const shape = shapeOf(policy, entry.target, { definition, rule: entry.rule });
     if (!stage)
