@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { words } from "@driftless/spec";
+import { DriftlessError, words } from "@driftless/spec";
 import type { Channel } from "../batch/channel.ts";
 import type { LogMark, LogPiece, LogPosition, RowsPiece } from "../contracts/log.ts";
 import type { Target } from "../contracts/target.ts";
@@ -18,6 +18,11 @@ import type { Ending } from "./state/store.ts";
 /** A position that moved past other tables' changes alone is stored this often. */
 const IDLE_CHECKPOINT_MS = 1000;
 const PIECE_LIMITS = { bytes: 4 * 1024 * 1024, rows: 50_000 };
+
+const HELD_BACK = words(
+  "A transaction changed a table that must be copied again, so all of it waits for the copy.",
+  "某个事务修改了需要重新复制的表，因此整个事务将等待复制完成。",
+);
 
 export interface Following {
   until?: LogMark;
@@ -139,15 +144,25 @@ export class Lane {
       return void (await this.pass(target, first.end));
     }
     let ahead: LogPiece | undefined;
+    const { policy, roster, store } = this.context;
+    const holds = policy.holdAll && this.name === "main";
+    const stale = holds ? roster.inState("stale").length : 0;
+    const halved = new Error("A table left the lane within a transaction");
     await this.commit(target, async (transaction) => {
       for (let piece = first; ; ) {
         await this.applyPiece(transaction, piece);
+        if (holds && roster.inState("stale").length > stale) throw halved;
         const { end } = piece;
         ahead = end && !atOnce ? undefined : await next();
         if (ahead?.kind === "rows") piece = ahead;
         else if (end) return { ...(await beforeCommit?.(transaction, end)), end };
         else throw this.context.stop.signal.reason ?? new Error("The log ended inside a transaction");
       }
+    }).catch(async (error: unknown) => {
+      if (error !== halved) throw error;
+      // The other tables' part has been rolled back, and only a new attempt forgets it in memory too.
+      await store.save(target);
+      throw new DriftlessError({ code: "table-changed", side: "source", retryable: true, message: HELD_BACK });
     });
     return ahead;
   }

@@ -62,6 +62,13 @@ export async function resumeRecord(
   if (record.rules !== rulesOf(job)) {
     for (const left of await enrolTables(context, source, target)) await discardCopy(context, target, left);
   }
+  const { operations = [...policy.operations] } = record;
+  if ([...policy.operations].some((operation) => !operations.includes(operation))) {
+    const note = words("It lacks changes of a kind that the job now captures.", "它缺少任务现在才开始捕获的那类变更。");
+    for (const entry of roster.entries)
+      if (entry.state === "in-step" || entry.state === "copying") roster.markStale(entry, note);
+  }
+  record.operations = [...policy.operations];
   for (const { id, ...request } of host.requests ?? []) {
     if (id <= record.handledRequest) continue;
     // What was asked of an earlier stream of this name does not bind a new one.

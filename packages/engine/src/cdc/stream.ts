@@ -11,6 +11,8 @@ import { Lane } from "./lane.ts";
 import { Monitor } from "./monitor.ts";
 import type { Checkpoint, LaneName } from "./state/record.ts";
 
+const TOGETHER = words("Another table must be copied with it.", "另一张表必须与它一起复制。");
+
 /**
  * One attempt at a stream. The main lane keeps the tables that are in step flowing. Stale tables are copied
  * and caught up in a side lane, and then join it. The first snapshot is the case where every table is stale.
@@ -38,6 +40,10 @@ export class Stream {
       // A position that no table is at could only hold the job to a log that may be gone.
       if (anyStale() && roster.inState("in-step").length === 0) record.main = undefined;
       this.main = record.main && (this.main ?? this.lane("main", this.lead));
+      if (this.mustCopyTogether()) {
+        for (const entry of roster.inState("copying")) roster.markStale(entry, TOGETHER);
+        record.side = undefined;
+      }
       await tidyCopies(this.context, target);
       if (!record.side && (anyStale() || !record.main)) await beginCopy(this.context, await this.lead.source(), target);
       if (record.side) {
@@ -79,6 +85,7 @@ export class Stream {
     await Promise.all(both.map((work) => work?.catch((error: unknown) => stop.abort(error))));
     stop.signal.throwIfAborted();
 
+    if (this.mustCopyTogether()) return side.channel.close();
     const joining = side.members.entries;
     this.main ??= new Lane(context, "main", lead, side.position);
     await joinLanes(context, this.main, side);
@@ -94,6 +101,12 @@ export class Stream {
     ];
     const message = words(`Consistent with the source from ${at} on: ${list}.`, `自 ${at} 起与源端一致：${list}。`);
     report.milestone({ kind: "consistent", message, table: joined.length === 1 ? joined[0] : undefined });
+  }
+
+  /** Under `holdAll` no copy is published while another table waits for one, as it would be ahead of that table. */
+  private mustCopyTogether(): boolean {
+    const { policy, roster, store } = this.context;
+    return policy.holdAll && store.record.side !== undefined && roster.inState("stale").some(({ seenTo }) => seenTo);
   }
 
   private lane(name: LaneName, channel: Channel): Lane {

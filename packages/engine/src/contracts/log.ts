@@ -46,8 +46,8 @@ export type SchemaChange = { ref: TableRef } & (
   | { kind: "truncated" }
   /** Or renamed to something else. A table that a statement renames away and replaces is only `replaced`. */
   | { kind: "dropped" }
-  /** Its rows or its definition are now unknown. */
-  | { kind: "replaced"; reason: Words }
+  /** Its rows or its definition are now unknown. With `dropsNothing`, it still has every row and column. */
+  | { kind: "replaced"; reason: Words; dropsNothing?: boolean }
 );
 
 /** The tables that a reader's owner follows, as they are at the last piece that it was given. */

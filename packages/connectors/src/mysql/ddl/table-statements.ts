@@ -24,6 +24,22 @@ export function replaced(ref: TableRef, reason: Words): SchemaChange {
   return { ref, kind: "replaced", reason };
 }
 
+/** The working copy of gh-ost or pt-online-schema-change. */
+const REBUILT_COPY = /^_+.+_(gho|new)$/;
+const HARMLESS_DROPS = ["INDEX", "KEY", "PRIMARY", "FOREIGN", "CHECK", "CONSTRAINT", "DEFAULT"];
+const MAY_DROP = ["DROP", "TRUNCATE", "DISCARD", "IMPORT", "REPAIR PARTITION", "BLACKHOLE"];
+
+function droppingNothing(change: SchemaChange): SchemaChange {
+  return change.kind === "replaced" ? { ...change, dropsNothing: true } : change;
+}
+
+/** Whether an ALTER may remove rows or columns, found without understanding the rest of it. */
+function mayDrop(sql: Cursor): boolean {
+  for (let found = sql.seek(...MAY_DROP); found; found = sql.seek(...MAY_DROP))
+    if (found !== "DROP" || !sql.sees(...HARMLESS_DROPS)) return true;
+  return false;
+}
+
 function dropped({ ref }: Pick<TableDefinition, "ref">): SchemaChange {
   return { ref, kind: "dropped" };
 }
@@ -46,7 +62,11 @@ function renameTables(sql: Cursor, scope: Scope): SchemaChange[] {
   const changes = sql.items().flatMap((pair) => {
     const ref = tableAt(pair, scope);
     pair.seek("TO");
-    return [conditional ? replaced(ref, RENAMED) : dropped({ ref }), replaced(tableAt(pair, scope), RENAMED)];
+    const taken = replaced(tableAt(pair, scope), RENAMED);
+    return [
+      conditional ? replaced(ref, RENAMED) : dropped({ ref }),
+      REBUILT_COPY.test(ref.name) ? droppingNothing(taken) : taken,
+    ];
   });
   return lastOfEach(changes);
 }
@@ -76,8 +96,11 @@ async function orReplaced(ref: TableRef, effect: () => Promise<SchemaChange>): P
   }
 }
 
-function altered(ref: TableRef, scope: Scope, parse: () => TableSyntax): Promise<SchemaChange[]> {
-  return orReplaced(ref, () => alteredTable(scope.definitions.get(ref) ?? unsure(NOT_KNOWN), parse(), scope));
+async function altered(ref: TableRef, scope: Scope, parse: () => TableSyntax, drops = false): Promise<SchemaChange[]> {
+  const changes = await orReplaced(ref, () =>
+    alteredTable(scope.definitions.get(ref) ?? unsure(NOT_KNOWN), parse(), scope),
+  );
+  return drops ? changes : changes.map(droppingNothing);
 }
 
 /** Before version 9, MySQL ignores a REFERENCES that is part of a column. */
@@ -93,7 +116,9 @@ async function alter(sql: Cursor, scope: Scope): Promise<SchemaChange[] | undefi
   const ref = tableAt(sql, scope);
   const moves = movesOf(ref, sql.fork(), scope);
   if (moves.length > 0) return conditional ? moves.map((it) => replaced(it.ref, RENAMED)) : moves;
-  return ignores ? [replaced(ref, IGNORED)] : altered(ref, scope, () => parseAlter(sql, hasInlineReferences(scope)));
+  if (ignores) return [replaced(ref, IGNORED)];
+  const drops = mayDrop(sql.fork());
+  return altered(ref, scope, () => parseAlter(sql, hasInlineReferences(scope)), drops);
 }
 
 async function createTable(sql: Cursor, scope: Scope, replaces: boolean): Promise<SchemaChange[]> {
@@ -159,7 +184,10 @@ async function changesOf(sql: Cursor, scope: Scope): Promise<SchemaChange[] | un
   if (!upkeep || !sql.take("TABLE", "TABLES")) return undefined;
   const tables = sql.items().map((item) => tableAt(item, scope));
   if (upkeep === "OPTIMIZE")
-    return tables.flatMap((ref) => scope.definitions.get(ref) ?? []).flatMap((table) => rebuiltTable(table, scope));
+    return tables
+      .flatMap((ref) => scope.definitions.get(ref) ?? [])
+      .flatMap((table) => rebuiltTable(table, scope))
+      .map(droppingNothing);
   return tables.filter((ref) => !scope.definitions.get(ref)?.transactional).map((ref) => replaced(ref, REPAIRED));
 }
 

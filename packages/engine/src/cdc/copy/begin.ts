@@ -4,7 +4,7 @@ import type { TableChange } from "../../contracts/editor.ts";
 import type { TableDefinition } from "../../contracts/log.ts";
 import type { Source } from "../../contracts/source.ts";
 import type { Target } from "../../contracts/target.ts";
-import { readColumns } from "../../plan/choose-columns.ts";
+import { findColumn, readColumns } from "../../plan/choose-columns.ts";
 import { sameTable, type TableRef, type TableSchema, tableName } from "../../rows/schema.ts";
 import { appendMarker } from "../apply/history.ts";
 import { Sink } from "../apply/sink.ts";
@@ -18,6 +18,7 @@ import type { Copy, Entry } from "../state/record.ts";
 import { because, parentsOf } from "../state/roster.ts";
 import { cascadeUnseen, refuseUnfitTarget, targetNotEmpty } from "../table-checks.ts";
 import { leaveToTheLog } from "./early-start.ts";
+import { lookBack } from "./look-back.ts";
 
 export async function discardCopy({ store }: StreamContext, target: Target, entry: Entry): Promise<void> {
   if (!entry.copy) return;
@@ -27,13 +28,16 @@ export async function discardCopy({ store }: StreamContext, target: Target, entr
   store.touch();
 }
 
-/** A fault of one table suspends it, unless no table flows yet: then the job fails, where it will be seen. */
+/** A fault of one table suspends it. In a first snapshot, or if no other table could flow, the job fails, where it will be seen. */
 export async function forTable(context: StreamContext, entry: Entry, work: () => Promise<void>): Promise<void> {
   try {
     await work();
   } catch (error) {
     if (!isDriftlessError(error) || error.problem.retryable || error.problem.code === "superseded") throw error;
-    if (context.roster.inState("in-step").length === 0) throw error;
+    const others = context.roster.entries.filter((other) => other !== entry);
+    const hasRun = context.roster.entries.some(({ state, seenTo }) => state === "in-step" || seenTo);
+    const mayFlow = ({ state }: Entry): boolean => state !== "suspended" && state !== "dropped";
+    if (!hasRun || !others.some(mayFlow)) throw error;
     context.roster.suspendFor(entry, error.problem);
   }
 }
@@ -48,6 +52,7 @@ export async function beginCopy(context: StreamContext, source: Source, target: 
     for (const left of await enrolTables(context, source, target)) await discardCopy(context, target, left);
   const definitions = await defineStale(context);
   if (!record.started && policy.start !== "snapshot") await leaveToTheLog(context, start, definitions);
+  await lookBack(context, target, [...definitions.keys()], start);
   const watched = await watchedParents(context, definitions);
 
   const copies = new Map<Entry, Copy>();
@@ -167,9 +172,12 @@ async function chooseStage(
   const stage = besides(context, entry.target, "stage", store.record.nextNumber);
   if (entry.shape) {
     const old = shapeOf(policy, entry.target, entry.shape);
-    const retains = !entry.rule.stamp && (await planReshape({ policy, target, present, old, next })).retains;
-    if (policy.schemaChanges === "keep" && (retains || entry.retains) && !entry.requested && !entry.orphaned)
-      throw wouldDrop(entry);
+    const losesColumn = old.wanted.columns.some(({ name }) => !findColumn(next.wanted, name));
+    const losesKept = policy.schemaChanges === "keep" && (losesColumn || entry.retains);
+    // Without a key, the rows that the source has deleted cannot be told from those that the copy brings again.
+    const losesRows = policy.keepsRows && definition.key.length === 0 && hasRows && entry.seenTo;
+    if ((losesKept || losesRows) && !entry.requested && !entry.orphaned)
+      throw wouldDrop(entry, losesKept ? "cdc.schemaChanges" : "cdc.operations");
     return stage;
   }
   const plain =
@@ -179,12 +187,12 @@ async function chooseStage(
   return plain ? undefined : stage;
 }
 
-function wouldDrop({ ref }: Entry): DriftlessError {
+function wouldDrop({ ref }: Entry, field: string): DriftlessError {
   const name = tableName(ref);
   return new DriftlessError({
     code: "copy-would-drop",
     side: "job",
-    field: "cdc.schemaChanges",
+    field,
     message: words(
       `"${name}" needs a new copy, which would lose values that the source has dropped.`,
       `“${name}”需要重新复制，但这会丢失源端已删除的数据。`,
@@ -218,6 +226,7 @@ export async function prepareCopy(context: StreamContext, target: Target, entry:
   } else if (entry.orphaned && policy.mode !== "history") {
     const aside = besides(context, entry.target, "dropped", copy.number);
     await target.editor.copyTable(entry.target, aside);
+    entry.retains = false;
     const message = words(
       `The rows of the dropped "${name}" are kept in "${aside.name}".`,
       `已删除的“${name}”的数据保存在“${aside.name}”中。`,

@@ -152,7 +152,7 @@ function merge({ store: { record }, roster }: StreamContext, side: Lane): void {
   for (const entry of side.members.entries) {
     const shape = { definition: (entry.copy as Copy).definition, rule: entry.rule };
     const note = entry.skipsSnapshot ? WITHOUT_SNAPSHOT : undefined;
-    Object.assign(entry, { state: "in-step", shape, note, retains: false, requested: false });
+    Object.assign(entry, { state: "in-step", shape, note, retains: false, requested: false, seenTo: undefined });
   }
   const parents = roster.inState("in-step").flatMap(({ shape }) => (shape ? parentsOf(shape.definition) : []));
   const needed = watched.filter(

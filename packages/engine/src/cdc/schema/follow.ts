@@ -1,4 +1,4 @@
-import { DriftlessError, isDriftlessError, words } from "@driftless/spec";
+import { isDriftlessError, words } from "@driftless/spec";
 import type { SchemaChange, SchemaPiece, TableDefinition } from "../../contracts/log.ts";
 import type { Target } from "../../contracts/target.ts";
 import { sameTable, type TableRef, tableName } from "../../rows/schema.ts";
@@ -10,13 +10,13 @@ import type { Lane } from "../lane.ts";
 import { linkTo, shapeOf } from "../link.ts";
 import { entryFor } from "../state/enrol.ts";
 import type { Entry } from "../state/record.ts";
-import { because, parentsOf } from "../state/roster.ts";
+import { because, parentsOf, seeTo } from "../state/roster.ts";
 import { refuseUnfitTarget } from "../table-checks.ts";
 import { planInPlace, planReshape } from "./alteration.ts";
 import { fillsAfter, holdsRowsOf, widenFor } from "./merged.ts";
 import { madeByUs } from "./retyping.ts";
+import { noteLoss, requireApproval, STATEMENT_CHARACTERS, spendApproval } from "./safeguards.ts";
 
-const STATEMENT_CHARACTERS = 4000;
 const RESHAPED = words("Its columns changed in a way that needs a new copy.", "列的变化需要重新复制。");
 
 type Change<Kind> = SchemaChange & { kind: Kind };
@@ -72,7 +72,20 @@ export async function followSchema(
   const isNew = (change: SchemaChange): boolean => addsTable(context, target, change);
   const concerning = changesConcerning(context, lane, target, piece);
   const ours = concerning.filter((change) => members.own(change.ref) || isNew(change));
-  await requireApproval(scene, ours);
+  const weighty = ours.find((change) => {
+    const old = members.own(change.ref);
+    return !old || !keepsColumns(old, change);
+  });
+  if (weighty) await requireApproval(context, target, piece, weighty.ref);
+  const passOver = (): void => {
+    for (const change of ours) {
+      const entry = roster.get(change.ref);
+      if (!entry || members.own(change.ref)) continue;
+      noteLoss(context, entry, change);
+      seeTo(entry, piece.end);
+    }
+    spendApproval(context, piece);
+  };
 
   const steps: Step[] = [];
   try {
@@ -88,7 +101,7 @@ export async function followSchema(
       const amend = (): void => {
         for (const step of steps) step.amend?.();
         if (lane.name === "main") store.record.intent = undefined;
-        if (store.record.pending?.at === piece.end.label) store.record.pending = undefined;
+        passOver();
       };
       return { end: piece.end, amend };
     });
@@ -103,7 +116,10 @@ export async function followSchema(
     }
     await lane.commit(target, async () => ({
       end: piece.end,
-      amend: () => Object.assign(store.record, { intent: undefined }),
+      amend(): void {
+        store.record.intent = undefined;
+        passOver();
+      },
     }));
   }
   members.refresh();
@@ -119,37 +135,12 @@ export async function followSchema(
   }
 }
 
-async function requireApproval({ context, lane, target, piece }: Scene, changes: SchemaChange[]): Promise<void> {
-  const { policy, store } = context;
-  const [first] = changes.filter((change) => {
-    const old = lane.members.own(change.ref);
-    return !old || !keepsColumns(old, change);
-  });
-  const { pending } = store.record;
-  if (policy.schemaChanges !== "approve" || !first || (pending?.approved && pending.at === piece.end.label)) return;
-  await store.save(target, () => Object.assign(store.record, { pending: { at: piece.end.label, approved: false } }));
-  const name = tableName(first.ref);
-  throw new DriftlessError({
-    code: "approval-needed",
-    side: "source",
-    field: "cdc.schemaChanges",
-    found: piece.statement.slice(0, STATEMENT_CHARACTERS),
-    message: words(
-      `The stream has stopped before a schema change to "${name}".`,
-      `同步已在“${name}”的结构变更之前暂停。`,
-    ),
-    hint: words(
-      "Approve it to go on. All that came before it is in the target.",
-      "批准后将继续。此前的变更都已写入目标端。",
-    ),
-  });
-}
-
 async function followMember(scene: Scene, entry: Entry, change: SchemaChange): Promise<Step> {
   const { context, lane } = scene;
   const { roster } = context;
   const { copy } = entry;
-  if (change.kind === "truncated") return followTruncate(scene, entry);
+  const isKept = lane.name === "side" && !entry.requested && noteLoss(context, entry, change);
+  if (change.kind === "truncated" && !isKept) return followTruncate(scene, entry);
   if (change.kind === "dropped") roster.markDropped(entry);
   else if (change.kind === "replaced") roster.markStale(entry, change.reason);
   else if (change.kind === "altered" && lane.name === "main")
@@ -316,7 +307,8 @@ async function followNewTable(scene: Scene, change: SchemaChange): Promise<Step>
   return {
     amend(): void {
       if (!roster.get(entry.ref)) roster.add(entry);
-      if (roster.get(entry.ref) === entry) Object.assign(entry, { state: "in-step", shape, note: undefined });
+      if (roster.get(entry.ref) === entry)
+        Object.assign(entry, { state: "in-step", shape, note: undefined, seenTo: undefined });
     },
   };
 }

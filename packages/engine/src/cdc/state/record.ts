@@ -4,6 +4,7 @@ import { decodeStored, kindOf, LEDGER_FORMAT, refSchema } from "../../batch/reco
 import type { LogPosition, TableDefinition } from "../../contracts/log.ts";
 
 const definitionSchema = z.custom<TableDefinition>((value) => Array.isArray((value as TableDefinition)?.columns));
+const positionSchema = z.custom<LogPosition>((value) => typeof (value as LogPosition)?.order === "string");
 const ruleSchema = z.object({
   to: z.string().optional(),
   columns: z.array(columnEntrySchema).optional(),
@@ -37,6 +38,8 @@ const entrySchema = z.object({
   /** What the target's table was last shaped after. Left out while the table is not ours. */
   shape: z.object({ definition: definitionSchema, rule: ruleSchema }).optional(),
   copy: copySchema.optional(),
+  /** Set from when it leaves `in-step` until it is back. Its schema changes up to here have been seen. */
+  seenTo: positionSchema.optional(),
   /** It joins the stream without its earlier rows. */
   skipsSnapshot: z.boolean().optional(),
   /** The target keeps rows or columns that the source has dropped, and that a new copy would lose. */
@@ -62,6 +65,8 @@ const recordSchema = z.object({
   kind: z.literal("cdc"),
   streamId: z.string(),
   mode: z.string(),
+  /** Those that the target's rows were written under. */
+  operations: z.array(z.string()).optional(),
   /** The source's database. A position in the log suits every database of its server. */
   database: z.string().optional(),
   /** The job's `tables` when the entries were last held against them. */
@@ -84,7 +89,7 @@ export type StreamRecord = z.infer<typeof recordSchema>;
 export type LaneName = "main" | "side";
 
 const checkpointSchema = z.object({
-  position: z.custom<LogPosition>((value) => typeof (value as LogPosition)?.order === "string"),
+  position: positionSchema,
   /** How many of the lane's transactions have had dirty rows. */
   dirtyGroups: z.int(),
   /** The next place in a history. */

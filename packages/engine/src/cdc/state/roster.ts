@@ -1,6 +1,7 @@
 import { type Problem, type Words, words } from "@driftless/spec";
-import type { TableDefinition } from "../../contracts/log.ts";
+import type { LogPosition, TableDefinition } from "../../contracts/log.ts";
 import { sameTable, type TableRef, tableName } from "../../rows/schema.ts";
+import { reached } from "../context.ts";
 import type { Entry, LaneName } from "./record.ts";
 import type { StreamStore } from "./store.ts";
 
@@ -16,6 +17,11 @@ function latestDefinition({ copy, shape }: Entry): TableDefinition | undefined {
 
 export function parentsOf({ cascades, ref }: TableDefinition): TableRef[] {
   return cascades.map(({ parent }) => parent).filter((parent) => !sameTable(parent, ref));
+}
+
+/** For a table that has left `in-step`. A start mark may lie before what it has seen. */
+export function seeTo(entry: Entry, position: LogPosition): void {
+  if (entry.seenTo && !reached(entry.seenTo, position)) entry.seenTo = position;
 }
 
 /** The stream's tables, and their moves out of step. */
@@ -109,6 +115,9 @@ export class Roster {
   }
 
   private move(entry: Entry, change: Partial<Entry>): void {
+    const { main, side } = this.store.checkpoints;
+    if (entry.state === "in-step") entry.seenTo = main?.position;
+    else if (entry.state === "copying" && side) seeTo(entry, side.position);
     Object.assign(entry, { fault: undefined }, change);
     this.store.touch();
     this.announce(entry);
