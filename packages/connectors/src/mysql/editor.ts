@@ -3,7 +3,7 @@ import { tableEdits } from "../sql/editor.ts";
 import { firstRow } from "../sql/session.ts";
 import { columnSql } from "./design.ts";
 import { conditionOf, NO_SUCH_TABLE } from "./errors.ts";
-import { cellLiteral, findRows, removeCopies, removeRows } from "./match.ts";
+import { cellLiteral, exact, findRows, removeCopies, removeRows } from "./match.ts";
 import { selectionSql } from "./select.ts";
 import { type MysqlSession, quote } from "./session.ts";
 
@@ -62,7 +62,7 @@ export function mysqlEditor(session: MysqlSession): Editor {
     return created?.replace(/ AUTO_INCREMENT=\d+/, "");
   }
   return {
-    ...tableEdits(session, { quote, cellLiteral, value: selectionSql("", true).value }),
+    ...tableEdits(session, { quote, cellLiteral, exact, value: selectionSql("", true).value }),
     altersAtomically: false,
     alter: (table, changes) => run(`ALTER TABLE ${session.table(table.ref)} ${changes.map(changeSql).join(", ")}`),
     copyTable: (table, copy) =>

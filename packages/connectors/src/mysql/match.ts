@@ -32,7 +32,8 @@ function comparable(column: Column, cell: Cell): string {
   return charset && charset !== "utf8mb4" ? `CONVERT(${literal} USING ${charset}) COLLATE ${collation}` : literal;
 }
 
-const bytesOf = ({ name }: Column): string => `CAST(CONVERT(${quote(name)} USING utf8mb4) AS BINARY)`;
+export const exact = (text: string): string => `CAST(CONVERT(${text} USING utf8mb4) AS BINARY)`;
+const bytesOf = ({ name }: Column): string => exact(quote(name));
 const rawOf = (cell: Cell): string => (cell === null ? "NULL" : `x'${cell.toString("hex")}'`);
 
 /** The places of the columns that might take two of the source's values for one. */
@@ -55,12 +56,12 @@ function listed(match: Match): string {
     by.map(({ name }) => quote(name)),
     (tuple) => by.map((column, at) => comparable(column, tuple[at] as Cell)),
   );
-  const exact = looser(match);
-  if (exact.length === 0) return indexed;
+  const loose = looser(match);
+  if (loose.length === 0) return indexed;
   const sameBytes = among(
-    by.map((column, at) => (exact.includes(at) ? bytesOf(column) : quote(column.name))),
+    by.map((column, at) => (loose.includes(at) ? bytesOf(column) : quote(column.name))),
     (tuple) =>
-      by.map((column, at) => (exact.includes(at) ? rawOf(tuple[at] as Cell) : comparable(column, tuple[at] as Cell))),
+      by.map((column, at) => (loose.includes(at) ? rawOf(tuple[at] as Cell) : comparable(column, tuple[at] as Cell))),
   );
   return `${indexed} AND ${sameBytes}`;
 }

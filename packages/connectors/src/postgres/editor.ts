@@ -106,6 +106,7 @@ export function postgresEditor(session: PostgresSession): Editor {
       quote,
       cellLiteral,
       value: selectionSql("").value,
+      exact: (text) => `${text}::text COLLATE "C"`,
       overriding: "OVERRIDING SYSTEM VALUE",
       ownRows: (ref) => ownRows(session, ref),
     }),

@@ -176,15 +176,12 @@ describe.each(TARGETS)("into %s", (_, openTarget) => {
 });
 
 test.each([
-  [{ tables: [{ from: "log_*", to: "log" }] }, "target-repeated"],
   [{ tables: ["v"] }, "table-unstreamable"],
   [{ tables: [{ from: "users", columns: ["email"] }] }, "key-missing"],
   [{ tables: ["bag"], cdc: { mode: "mark-deleted" } }, "key-missing"],
   [{ tables: ["items"] }, "cascade-unseen"],
 ])("%j is refused before anything is written", async (settings, code) => {
-  const more =
-    "CREATE TABLE log_1 (id INT PRIMARY KEY); CREATE TABLE log_2 LIKE log_1; CREATE VIEW v AS SELECT 1 AS one";
-  const pair = await streamPair(TARGETS[0][1], `${AWKWARD_SCHEMA}; ${more}`);
+  const pair = await streamPair(TARGETS[0][1], `${AWKWARD_SCHEMA}; CREATE VIEW v AS SELECT 1 AS one`);
   expect((await pair.run(settings)).error).toMatchObject({ code });
   expect(await pair.target.query("SELECT tablename FROM pg_tables WHERE schemaname = 'public'")).toEqual([]);
 });

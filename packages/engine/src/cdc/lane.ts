@@ -115,7 +115,7 @@ export class Lane {
       transaction.seal();
       end = ending.end;
       // Doubts live in memory, so while there are any a restart must meet their causes again.
-      const stored = this.members.doubts?.size ? this.context.store.checkpoints[this.name]?.position : end;
+      const stored = this.members.isUnsettled ? this.context.store.checkpoints[this.name]?.position : end;
       return { ...ending, positions: { [this.name]: stored } };
     });
     transaction.committed();

@@ -1,12 +1,17 @@
 import { type Words, words } from "@driftless/spec";
 import type { Cascade, Definitions, TableDefinition } from "../contracts/log.ts";
 import type { Target } from "../contracts/target.ts";
+import type { ChangeBatch } from "../rows/batch.ts";
+import { rowsWhere } from "../rows/cells.ts";
 import { sameTable, type TableRef } from "../rows/schema.ts";
+import { isLive } from "./apply/keys.ts";
+import { Spellings } from "./apply/spellings.ts";
+import type { Transaction } from "./apply/transaction.ts";
 import type { StreamContext } from "./context.ts";
 import type { Doubts } from "./copy/doubts.ts";
 import { type Link, linkTo, shapeOf } from "./link.ts";
 import type { Entry, LaneName } from "./state/record.ts";
-import { MEMBER_STATE, refKey } from "./state/roster.ts";
+import { because, MEMBER_STATE, refKey } from "./state/roster.ts";
 
 export interface Edge {
   child: TableRef;
@@ -20,6 +25,7 @@ export class Members implements Definitions {
   doubts?: Doubts;
   private readonly context: StreamContext;
   private readonly links = new WeakMap<TableDefinition, { link: Link; stamp: string }>();
+  private readonly spellings = new Map<Edge, Spellings>();
   private edges?: Map<string, Edge[]>;
 
   constructor(context: StreamContext, lane: LaneName) {
@@ -50,6 +56,35 @@ export class Members implements Definitions {
   /** Called after a definition has changed or a table has joined. */
   refresh(): void {
     this.edges = undefined;
+    for (const [{ child, cascade }, { defers }] of this.spellings)
+      if (defers) this.lose(child, because({ ref: cascade.parent }));
+    this.spellings.clear();
+  }
+
+  /** Whether the lane holds something in memory alone that its rows depend on. */
+  get isUnsettled(): boolean {
+    return Boolean(this.doubts?.size) || [...this.spellings.values()].some(({ defers }) => defers);
+  }
+
+  async settleSpellings(transaction: Transaction): Promise<void> {
+    for (const [{ child, cascade }, spellings] of this.spellings)
+      if (await spellings.missedAny(transaction)) this.lose(child, because({ ref: cascade.parent }));
+  }
+
+  spellingsOf(edge: Edge): Spellings {
+    const spellings = this.spellings.get(edge) ?? new Spellings(edge);
+    this.spellings.set(edge, spellings);
+    return spellings;
+  }
+
+  noteWrite(link: Link, batch: ChangeBatch): void {
+    const { ref } = link.definition;
+    const endsUnchecked = (row: number): boolean => !batch.changes.cascades[row] && !isLive(batch, row);
+    for (const [{ child, cascade }, spellings] of this.spellings) {
+      if (sameTable(child, ref)) spellings.noteChild(link, batch);
+      // With foreign keys off, a parent can go and leave its children behind.
+      if (sameTable(cascade.parent, ref) && rowsWhere(batch, endsUnchecked).length > 0) spellings.forget();
+    }
   }
 
   /** True until the target's transaction ends. A person, or another shard's stream, may alter the table between two. */

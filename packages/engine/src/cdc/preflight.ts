@@ -5,6 +5,7 @@ import type { Checklist } from "../plan/checklist.ts";
 import type { TablePlan } from "../plan/table-plan.ts";
 import { sameTable, tableName } from "../rows/schema.ts";
 import { OWN_SOURCE } from "../sessions.ts";
+import { comparesOtherwise } from "./apply/spellings.ts";
 import { linkTo } from "./link.ts";
 import { type Policy, policyOf } from "./policy.ts";
 import { decodeStreamRecord } from "./state/record.ts";
@@ -112,20 +113,15 @@ async function checkCascades(
     const inJob = plans.some((other) => sameTable(other.selection.table.ref, cascade.parent));
     if (!inJob && (await log.define(cascade.parent))?.cascades.length)
       checklist.add("keys", "failed", cascadeUnseen(definition, cascade));
-    const comparesOtherwise = plan.fits.some(
-      ({ source, target }) =>
-        cascade.columns.includes(source.name) &&
-        /_ci$/.test(source.native?.collation ?? "") &&
-        source.native?.collation !== target.native?.collation,
-    );
-    if (!comparesOtherwise) continue;
+    const differs = plan.fits.some((fit) => cascade.columns.includes(fit.source.name) && comparesOtherwise(fit));
+    if (!differs || (inJob && policy.operations.size === 3)) continue;
     const message = words(
-      `The foreign key ${key} ignores letter case in the source, and not in the target.`,
-      `${keyZh}在源端不区分大小写，在目标端则区分。`,
+      `The target compares the text of the foreign key ${key} otherwise, and does not mirror its parent.`,
+      `目标端比较${keyZh}的文本的方式与源端不同，且未完整同步其父表。`,
     );
     const hint = words(
-      "A cascade misses a row that spells its parent's key otherwise.",
-      "如果子行中键的写法与父行不同，级联会遗漏该行。",
+      "Mirror the parent too, or a cascade stops the job once the key has very many values.",
+      "请同时完整同步父表，否则当该外键的取值很多时，级联会使任务停止。",
     );
     checklist.add("keys", "warning", problem({ code: "cascade-collation", ...about, message, hint }));
   }

@@ -23,6 +23,14 @@ export interface Listed {
   key: readonly Column[];
 }
 
+/** One end of a foreign key. With `live`, only the rows that it does not mark as deleted. */
+export interface KeyEnd {
+  table: TableRef;
+  columns: readonly Column[];
+  owner?: Owner;
+  live?: Column;
+}
+
 export interface Found {
   /** The place of the first tuple that it matches. */
   tuple: number;
@@ -66,6 +74,8 @@ export interface Editor {
     columns: readonly Column[],
     page: { offset: number; rows: number },
   ): Promise<Cell[][]>;
+  /** Up to `limit` distinct values of the child, without NULL, that no row of the parent has byte for byte. */
+  findUnmatched(child: KeyEnd, parent: KeyEnd | undefined, limit: number): Promise<Cell[][]>;
   removeAll(table: TableRef, only?: { listed?: Listed; owner?: Owner }): Promise<void>;
   setAll(table: TableRef, column: Column, cell: Cell, owner?: Owner): Promise<void>;
   insertAll(table: TableRef, from: TableRef, columns: readonly Column[]): Promise<void>;

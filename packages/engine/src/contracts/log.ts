@@ -130,6 +130,8 @@ export interface ChangeLog extends Session {
    * Throws `log-purged`, `source-changed` or `log-unreadable` only after every whole transaction before the fault.
    */
   read(options: ReadOptions): AsyncGenerator<LogPiece, void>;
+  /** For each text of the column, a string that is the same for just those that its collation takes for equal. */
+  collate(column: Column, texts: readonly Buffer[]): Promise<string[]>;
   /** Applies an `edited` cell to the column's old value. Undefined if it does not apply. */
   edit(column: Column, old: Buffer, edit: Buffer): Buffer | undefined;
 }

@@ -1,5 +1,6 @@
 import { setMaxListeners } from "node:events";
 import type { ChangeLog, OpenContext, SessionInfo } from "@driftless/engine";
+import { collate } from "../collate.ts";
 import { defineTable, statementReader } from "../ddl/index.ts";
 import { applyEdit, decoderFactory } from "../row-events/index.ts";
 import { MysqlSession, type ServerFacts } from "../session.ts";
@@ -57,6 +58,7 @@ function changeLog(session: MysqlSession, facts: ServerFacts, info: SessionInfo,
       const holdBytes = Math.max(MIN_HOLD_BYTES, 2 * limits.bytes);
       return readLog(server, { tables, definitions, readStatement, holdBytes }, options);
     },
+    collate: (column, texts) => collate(session, column, texts),
     edit: applyEdit,
   };
 }

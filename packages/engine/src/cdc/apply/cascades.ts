@@ -4,13 +4,28 @@ import { Absence, type ChangeBatch, Operation, sliceRows } from "../../rows/batc
 import { batchOf, type Cell, cellsOf, placesOf, rowsWhere, sameCell } from "../../rows/cells.ts";
 import { type TableRef, tableName } from "../../rows/schema.ts";
 import type { Edge } from "../members.ts";
+import { mayMeetDirtyRow } from "./dirty-links.ts";
 import { completeImages } from "./images.ts";
 import { absenceAt, changesOf, lacksAny, pick, rowKey } from "./keys.ts";
 import type { Sink } from "./sink.ts";
+import { comparesOtherwise } from "./spellings.ts";
 import { project, type Transaction } from "./transaction.ts";
 
 const PAGE_ROWS = 5000;
 const COMPUTED = words("A cascade changed rows that have a generated column.", "级联修改了含有生成列的行。");
+
+const THROUGH_DIRTY = words(
+  "A cascade may have passed through one of its dirty rows.",
+  "级联可能经过了它的某个脏数据行。",
+);
+
+/** Deletes the child's rows that hold any of the values, or with `replacement` gives them that. */
+interface Effect {
+  child: Sink;
+  by: number[];
+  values: Cell[][];
+  replacement?: Cell[];
+}
 
 function unfollowable(parent: TableRef): Words {
   const name = tableName(parent);
@@ -91,49 +106,59 @@ async function applyWithCascades(transaction: Transaction, ref: TableRef, given:
       keySuffices: false,
     });
   }
-  if (sink) await transaction.apply(sink, batch);
-
+  const effects: Effect[] = [];
   for (const edge of edges) {
     const rows = rowsWhere(batch, (row) => triggers(edge, batch, row));
     const child = rows.length > 0 || batch.rows < given.rows ? await transaction.sink(edge.child) : undefined;
     if (!child) continue;
     const by = placesOf(child.link.columns, edge.cascade.columns);
-    if (batch.rows < given.rows || !shows(edge, batch) || by.includes(-1) || !members.canCascade(ref, child.link)) {
+    if (batch.rows < given.rows || !shows(edge, batch) || by.includes(-1) || !members.canCascade(ref, child.link))
       members.lose(edge.child, unfollowable(ref));
-      continue;
-    }
-    const places = placesOf(batch.columns, edge.cascade.parentColumns);
-    const valuesAt = (row: number): Cell[] => pick(cellsOf(batch, row), places);
-    const referenced = rows.filter((row) => !valuesAt(row).includes(null));
-    const deleted = referenced.filter((row) => batch.changes.operations[row] === Operation.delete);
-    const nulls = by.map(() => null);
-    await cascade(
-      transaction,
-      child,
-      by,
-      deleted.map(valuesAt),
-      edge.cascade.onDelete === "cascade" ? undefined : nulls,
-    );
-    for (const row of referenced.filter((it) => batch.changes.operations[it] === Operation.before)) {
-      const now = valuesAt(row + 1).map((cell, at) =>
-        lacksAny(batch, row + 1, [places[at] as number]) ? (valuesAt(row)[at] as Cell) : cell,
-      );
-      await cascade(transaction, child, by, [valuesAt(row)], edge.cascade.onUpdate === "cascade" ? now : nulls);
-    }
+    else effects.push(...(await effectsOf(transaction, edge, { child, by }, batch, rows)));
   }
+  if (sink) await transaction.apply(sink, batch);
+  for (const effect of effects) if (members.own(effect.child.link.definition.ref)) await cascade(transaction, effect);
 }
 
-/** Deletes the child's rows that hold any of the values, or with `replacement` gives them that. */
-async function cascade(
+/** Works out what the parent's rows do to one child, before they are applied. */
+async function effectsOf(
   transaction: Transaction,
-  child: Sink,
-  by: number[],
-  values: Cell[][],
-  replacement?: Cell[],
-): Promise<void> {
+  edge: Edge,
+  { child, by }: Pick<Effect, "child" | "by">,
+  batch: ChangeBatch,
+  rows: readonly number[],
+): Promise<Effect[]> {
+  const { onDelete, onUpdate, parentColumns } = edge.cascade;
+  const places = placesOf(batch.columns, parentColumns);
+  const valuesAt = (row: number): Cell[] => pick(cellsOf(batch, row), places);
+  const referenced = rows.filter((row) => !valuesAt(row).includes(null));
+  const others = pick(child.link.fits, by).some(comparesOtherwise)
+    ? await transaction.members.spellingsOf(edge).of(transaction, child.link, referenced.map(valuesAt))
+    : [];
+  const nulls = by.map(() => null);
+  const deletion: Effect = { child, by, values: [], replacement: onDelete === "cascade" ? undefined : nulls };
+  const effects = [deletion];
+  for (const [at, row] of referenced.entries()) {
+    const values = [valuesAt(row), ...(others[at] ?? [])];
+    if (batch.changes.operations[row] === Operation.delete) {
+      deletion.values.push(...values);
+      continue;
+    }
+    const now = valuesAt(row + 1).map((cell, part) =>
+      lacksAny(batch, row + 1, [places[part] as number]) ? (valuesAt(row)[part] as Cell) : cell,
+    );
+    effects.push({ child, by, values, replacement: onUpdate === "cascade" ? now : nulls });
+  }
+  return effects;
+}
+
+async function cascade(transaction: Transaction, { child, by, values, replacement }: Effect): Promise<void> {
   const { link } = child;
   const { doubts } = transaction.members;
   if (values.length === 0 || !transaction.context.policy.operations.has(replacement ? "update" : "delete")) return;
+  const passesOn = transaction.members.edgesFrom(link.definition.ref).length > 0;
+  if (passesOn && (await mayMeetDirtyRow(transaction.context, link, pick(link.columns, by), values)))
+    return transaction.members.lose(link.definition.ref, THROUGH_DIRTY);
   const keyed = link.key.length > 0;
   const replaced = (cells: Cell[]): Cell[] =>
     cells.map((cell, place) => (by.includes(place) ? (replacement?.[by.indexOf(place)] as Cell) : cell));

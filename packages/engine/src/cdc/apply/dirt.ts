@@ -57,8 +57,12 @@ export class Dirt {
     };
   }
 
+  keysOf(table: string): readonly Key[] {
+    return this.tables.get(table)?.keys ?? [];
+  }
+
   count(table: string): number {
-    return this.tables.get(table)?.keys.length ?? 0;
+    return this.keysOf(table).length;
   }
 
   async supersedeAll(table: string): Promise<void> {

@@ -6,7 +6,7 @@ import type { Doubts } from "../copy/doubts.ts";
 import { absenceAt, changesOf, isLive, lacksAny, pick, rowKey } from "./keys.ts";
 import type { Sink } from "./sink.ts";
 
-const NO_BASE = {
+export const NO_BASE = {
   reason: "not-convertible",
   message: "The log holds only part of the row, and the target lacks the rest",
   zh: "日志中只有该行的一部分，而目标端没有其余部分",

@@ -1,3 +1,4 @@
+import type { ChangeLog } from "../../contracts/log.ts";
 import { Absence, type ChangeBatch, Operation, type RowBatch } from "../../rows/batch.ts";
 import type { Cell } from "../../rows/cells.ts";
 import type { Column } from "../../rows/schema.ts";
@@ -27,6 +28,24 @@ export function valueKey(columns: readonly Column[], cells: readonly Cell[]): st
     return FRACTIONAL.has(kind) && text.includes(".") ? text.replace(/\.?0*$/, "") : text;
   });
   return JSON.stringify(texts);
+}
+
+/** For each tuple, a string that is the same for those that the source takes for equal. */
+export async function collatedKeys(
+  log: ChangeLog,
+  columns: readonly Column[],
+  tuples: readonly (readonly Cell[])[],
+): Promise<string[]> {
+  const collated = tuples.map((tuple) => [...tuple]);
+  for (const [at, column] of columns.entries()) {
+    if (column.type.kind !== "text") continue;
+    const weights = await log.collate(
+      column,
+      tuples.map((tuple) => tuple[at] as Buffer),
+    );
+    for (const [row, tuple] of collated.entries()) tuple[at] = Buffer.from(weights[row] as string);
+  }
+  return collated.map((tuple) => valueKey(columns, tuple));
 }
 
 export function pick<Item>(items: readonly Item[], places: readonly number[]): Item[] {

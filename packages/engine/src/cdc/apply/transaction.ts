@@ -7,8 +7,9 @@ import type { StreamContext } from "../context.ts";
 import type { Members } from "../members.ts";
 import { refKey } from "../state/roster.ts";
 import { type AppliedChanges, noOperations } from "../stream-meter.ts";
+import { noteDirtyLinks } from "./dirty-links.ts";
 import { appendHistory } from "./history.ts";
-import { completeImages } from "./images.ts";
+import { completeImages, NO_BASE } from "./images.ts";
 import { isLive, lacksAny } from "./keys.ts";
 import { foldByKey, mirrorKeyed, mirrorKeyless } from "./mirror.ts";
 import { Sink } from "./sink.ts";
@@ -86,6 +87,7 @@ export class Transaction {
     else if (link.key.length === 0) {
       // Without a key no change can be applied twice, so a value whose count may be ahead is counted afresh instead.
       const doubted = (row: number): boolean => doubts?.addIfAhead(link, cellsOf(batch, row)) === true;
+      this.members.noteWrite(link, batch);
       await mirrorKeyless(
         sink,
         doubts
@@ -103,6 +105,7 @@ export class Transaction {
           ? await completeImages(sink, batch, { log, doubts, keySuffices })
           : batch;
       const folded = foldByKey(whole, link.key);
+      this.members.noteWrite(link, whole);
       await dirt.supersede(link, folded);
       await mirrorKeyed(sink, folded, whole);
     }
@@ -115,6 +118,7 @@ export class Transaction {
     const rows = dirty.splice(0);
     applied.rowsDirty += rows.length;
     await this.context.dirt.add(this.members.lane, applied.rowsDirty - rows.length, rows);
+    noteDirtyLinks(this.context, link.definition, rows, ({ message }) => message !== NO_BASE.message);
   }
 
   /** Called last within the transaction. */

@@ -251,7 +251,7 @@ export async function prepareCopy(context: StreamContext, target: Target, entry:
     if (startsOver) await appendMarker(new Sink(target, link), "truncate", copy.sequence - 1, null);
     return {
       amend(): void {
-        Object.assign(entry, { orphaned: false }, !copy.stage && { shape });
+        Object.assign(entry, { orphaned: false, dirtyLinks: undefined }, !copy.stage && { shape });
         copy.ready = true;
       },
     };

@@ -84,6 +84,12 @@ export async function catchUp(context: StreamContext, side: Lane): Promise<void>
   } while (!abandoned() && !(doubts.settled && reached(side.position, finishLine)));
   members.doubts = undefined;
   counting.close();
+  if (members.isUnsettled) {
+    await side.commit(await channel.target(), async (transaction) => {
+      await members.settleSpellings(transaction);
+      return { end: side.position };
+    });
+  }
 
   for (let took = Infinity; store.record.main && took > NEAR_MS && !abandoned(); ) {
     const started = performance.now();

@@ -6,6 +6,7 @@ import { Meter, sumCounters } from "../../batch/meter.ts";
 import { storedChunks } from "../../batch/prepare.ts";
 import { chunkRowsFor, summedPlaces } from "../../plan/table-plan.ts";
 import { sameTable } from "../../rows/schema.ts";
+import { noteDirtyLinks } from "../apply/dirty-links.ts";
 import { historyCells } from "../apply/history.ts";
 import { LIVE } from "../apply/sink.ts";
 import type { StreamContext } from "../context.ts";
@@ -122,7 +123,14 @@ async function copy(context: StreamContext, side: Lane, entries: readonly Entry[
     runId: store.record.streamId,
     ledgerOf: ({ ledger }) => ledger,
     dirtyLimit: new DirtyLimit(job.dirty, meter, () => countSource(context.channel(0, signal), tables)),
-    dirtyStore: dirt.forCopy,
+    dirtyStore: {
+      ...dirt.forCopy,
+      add(chunk, first, rows): Promise<void> {
+        const { plan } = tables.find(({ entry }) => entry.name === chunk.table) as TableWork;
+        noteDirtyLinks(context, side.members.own(plan.selection.table.ref), rows);
+        return dirt.forCopy.add(chunk, first, rows);
+      },
+    },
   };
   await copyWithProgress(run, tables, { planner: side.channel, channels, stop }, host.emit);
   run.dirtyLimit.judgeFraction(sumCounters(meter.tableProgress()).rowsRead);

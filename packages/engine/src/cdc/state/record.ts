@@ -40,6 +40,8 @@ const entrySchema = z.object({
   copy: copySchema.optional(),
   /** Set from when it leaves `in-step` until it is back. Its schema changes up to here have been seen. */
   seenTo: positionSchema.optional(),
+  /** By the key of each of its latest dirty rows, the values of its cascading foreign keys. */
+  dirtyLinks: z.array(z.tuple([z.string(), z.record(z.string(), z.string().nullable())])).optional(),
   /** It joins the stream without its earlier rows. */
   skipsSnapshot: z.boolean().optional(),
   /** The target keeps rows or columns that the source has dropped, and that a new copy would lose. */
