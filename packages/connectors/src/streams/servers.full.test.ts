@@ -104,6 +104,22 @@ describe("a server of the test's own", () => {
     await pair.expectSame("t");
   });
 
+  test.each([
+    ["view", (t) => `CREATE VIEW w AS SELECT * FROM ${t}`],
+    [
+      "trigger",
+      (t) =>
+        `CREATE TABLE w (v INT); INSERT INTO w VALUES (1); CREATE TRIGGER g AFTER UPDATE ON w FOR EACH ROW UPDATE ${t} SET v = 9`,
+    ],
+  ])("so does one that reaches a table through another database's %s", async (_, definition) => {
+    const pair = await streamPair(postgresDatabase, TABLE, open);
+    const elsewhere = await opened(open());
+    await elsewhere.query(definition(`${pair.source.name}.t`));
+    await pair.catchUp();
+    await elsewhere.query("SET binlog_format = STATEMENT; UPDATE w SET v = 9");
+    expect((await pair.run()).error).toMatchObject({ code: "log-unreadable" });
+  });
+
   test("a purge of what an idle job has passed does no harm, and one of what it needs stops it", async () => {
     const pair = await streamPair(postgresDatabase, `${TABLE}; CREATE TABLE busy (id INT)`, open);
     const job = { tables: ["t"] };

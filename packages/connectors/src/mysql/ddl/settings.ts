@@ -7,6 +7,8 @@ export interface Settings {
   /** The collation that a character set stands for, where the session chose: by the number of any of the set's. */
   preferredCollations: Map<number, number>;
   timeZone?: string;
+  /** Those that the statement opened a table in, through views, triggers and routines too. Left out if the log does not say. */
+  databases?: string[];
   /** With it, TIMESTAMP is as nullable as any other type and gets no default of its own accord. */
   explicitTimestamps?: boolean;
   /** MariaDB can log an ALTER as it starts, and again as it commits or rolls back. */
@@ -85,6 +87,8 @@ export function settingsOf(variables: Buffer, mariadb: boolean): Settings {
     if (code === SQL_MODE) settings.sqlMode = value.readBigUInt64LE();
     if (code === CHARSETS) [settings.client, settings.connection] = [value.readUInt16LE(), value.readUInt16LE(2)];
     if (code === TIME_ZONE) settings.timeZone = value.toString("utf8", 1, length);
+    if (code === DATABASES && value[0] !== TOO_MANY_DATABASES)
+      settings.databases = value.toString("utf8", 1, length).split("\0").slice(0, -1);
     if (code === EXPLICIT_TIMESTAMPS) settings.explicitTimestamps = value[0] === 1;
     if (code === UTF8MB4_COLLATION) settings.preferredCollations.set(UTF8MB4_GENERAL_CI, value.readUInt16LE());
     if (code === ALTER_PHASE) settings.uncommitted = (value.readUInt8() & (ALTER_STARTS | ALTER_ROLLS_BACK)) !== 0;

@@ -75,7 +75,14 @@ test.each([
   [`UPDATE x JOIN ${database.name}.t SET a = 1`, "opaque"],
   ["TRUNCATE t", "truncated other.t"],
 ])("in another database, %s is %s", async (sql, expected) => {
-  expect(await verdict(event(sql, "other"))).toBe(expected);
+  const logged = event(sql, "other");
+  const statusVariables = Buffer.concat([logged.statusVariables, Buffer.from("\x0c\x01other\0")]);
+  expect(await verdict({ ...logged, statusVariables })).toBe(expected);
+});
+
+test("where the log does not list a statement's databases, only the server's own tables are harmless", async () => {
+  expect(await verdict(event("UPDATE w SET a = 1", "other"))).toBe("opaque");
+  expect(await verdict(event("INSERT INTO mysql.rds_heartbeat2 VALUES (1)", ""))).toBe("harmless");
 });
 
 test("with lower_case_table_names, a name in any case is the followed table's", async () => {

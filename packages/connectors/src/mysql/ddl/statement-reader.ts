@@ -46,17 +46,24 @@ function* namesIn(tokens: Iterable<Token>): Generator<string, void> {
   for (const { kind, text } of tokens) if (kind === "word" || kind === "name") yield text;
 }
 
-/** Triggers, views and routines are unknown here, so any statement in or about a followed database may reach its tables. */
+/**
+ * Triggers, views and routines are unknown here, so any statement that opens a table of a followed database may reach
+ * ours. So may one whose databases the log does not list, bar those on the server's own tables, such as a host's heartbeat.
+ */
 function mayReachFollowed(text: string, scope: Scope): boolean {
   const fold = (name: string): string => (scope.server.facts.lowerCaseNames ? name.toLowerCase() : name);
   const followed = new Set([...scope.definitions.all()].map(({ ref }) => fold(ref.schema ?? scope.home)));
-  if (followed.has(fold(scope.schema))) return true;
+  const { databases } = scope.settings;
+  if ([scope.schema, ...(databases ?? [])].some((name) => followed.has(fold(name)))) return true;
+  const qualifiers = new Set<string>();
   let previous: Token | undefined;
   for (const token of lex(text, scope)) {
-    if (previous && keywordOf(token) === "." && followed.has(fold(previous.text))) return true;
+    if (previous && keywordOf(token) === ".") qualifiers.add(fold(previous.text));
     previous = token;
   }
-  return false;
+  if ([...qualifiers].some((name) => followed.has(name))) return true;
+  const isServersOwn = [...qualifiers, scope.schema].filter(Boolean).every((name) => name === "mysql");
+  return followed.size > 0 && !databases && !isServersOwn;
 }
 
 /** A server that restarts logs the loss of a MEMORY table's rows, and some do so with a bare DELETE. */

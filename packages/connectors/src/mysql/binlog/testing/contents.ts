@@ -93,7 +93,9 @@ export function contentsSuite({ open, mariadb }: Source): void {
   test("stops before a statement that may change a followed table, and passes one that cannot", async () => {
     const [db, elsewhere] = [await open(), await open()];
     const follower = await following(db);
-    await elsewhere.query(`${TABLE}; SET binlog_format = STATEMENT; SET @v = 'a'; INSERT INTO t VALUES (1, @v)`);
+    // MariaDB does not log which databases a statement reached.
+    if (!mariadb)
+      await elsewhere.query(`${TABLE}; SET binlog_format = STATEMENT; SET @v = 'a'; INSERT INTO t VALUES (1, @v)`);
     await db.query("INSERT INTO t VALUES (1, 'a')");
     const before = await follower.log.locate("now");
     await db.query("SET binlog_format = STATEMENT; INSERT INTO t VALUES (2, 'private')");
