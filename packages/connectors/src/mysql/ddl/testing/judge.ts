@@ -112,7 +112,7 @@ export class Judge {
   private async learn(name: string): Promise<TableDefinition | undefined> {
     const table = await this.log.define({ name });
     if (!table) return void this.tables.delete(name);
-    const { value, from } = selectionSql(session.table(table.ref), true);
+    const { value, from } = selectionSql(this.reader.table(table.ref), true);
     // Each value comes as the snapshot reader gets it, with text in UTF-8.
     const cells = table.columns.map((column) => {
       const converted = column.native?.charset && !column.mayBeUndecodable;
