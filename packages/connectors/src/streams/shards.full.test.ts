@@ -84,6 +84,23 @@ describe.each(TARGETS)("into %s", (_, openTarget) => {
     ]);
   });
 
+  test("a running stream goes on as another server's alters the table, and its index, under it", async () => {
+    const table = (row) => `CREATE TABLE t (id INT PRIMARY KEY, s VARCHAR(9), KEY k (s)); INSERT INTO t VALUES ${row}`;
+    const pair = await streamPair(openTarget, table("(1, 'a')"));
+    const west = await opened(mysqlDatabase());
+    await west.query(table("(2, 'b')"));
+    await pair.catchUp({ tables: [{ from: "t", sourceColumn: "_driftless_source" }] });
+    await pair.start({ shards: { west: west.url } }).status(({ consistent }) => consistent);
+    const until = (...rows) => expect.poll(() => lines(pair, "id, LENGTH(s)"), { timeout: 10_000 }).toEqual(rows);
+    const long = `HEX(CONCAT(${Array(4).fill("RANDOM_BYTES(1000)")}))`;
+    const grow = `ALTER TABLE t DROP INDEX k, MODIFY s TEXT; UPDATE t SET s = ${long}`;
+    await pair.source.query("UPDATE t SET s = 'aa'");
+    await west.query(grow);
+    await until("1 2", "2 8000");
+    await pair.source.query(grow);
+    await until("1 8000", "2 8000");
+  });
+
   test("a job covers all its servers: rows, status, dirty rows, requests and failure", async () => {
     const pair = await streamPair(openTarget, shard("t", "(1, 1)"));
     const west = await opened(mysqlDatabase());

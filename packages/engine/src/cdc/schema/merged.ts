@@ -8,7 +8,8 @@ import { holdsAll } from "../../fit/fit.ts";
 import { findColumn } from "../../plan/choose-columns.ts";
 import { sourceColumnMissing } from "../../plan/map-columns.ts";
 import type { Cell } from "../../rows/cells.ts";
-import type { Column, TableSchema } from "../../rows/schema.ts";
+import type { Column, Index, TableSchema } from "../../rows/schema.ts";
+import { shardsOf } from "../../sessions.ts";
 import type { StreamContext } from "../context.ts";
 import { FIELD, type Shape, shapeOf } from "../link.ts";
 import type { Entry } from "../state/record.ts";
@@ -74,7 +75,7 @@ async function widening(
 
 /** Gives the table as it is afterwards, if there is one. */
 export function widenFor(
-  { store, inTurn, roster, policy }: StreamContext,
+  { store, inTurn, roster, policy, job }: StreamContext,
   target: Target,
   entry: Entry,
   { wanted }: Shape,
@@ -84,12 +85,14 @@ export function widenFor(
     const old = entry.shape && shapeOf(policy, entry.target, entry.shape).wanted;
     const changes = present ? await widening(target, present, wanted, old) : [];
     if (!present || changes.length === 0) return present;
+    // Another server's stream may have made the table, and then only its record names the indexes.
+    const partsOf = ({ parts }: Index): string => parts.map(({ column }) => column).join();
+    const isOurs = (index: Index): boolean =>
+      madeByUs(roster, entry)(index) ||
+      (shardsOf(job).length > 1 && (old?.indexes ?? []).some((it) => partsOf(it) === partsOf(index)));
     // Confirms the claim, which DDL cannot.
     await store.save(target);
-    await target.editor.alter(present, [
-      ...indexesInTheWay(present, wanted, changes, madeByUs(roster, entry)),
-      ...changes,
-    ]);
+    await target.editor.alter(present, [...indexesInTheWay(present, wanted, changes, isOurs), ...changes]);
     return target.describe(wanted.ref);
   });
 }
