@@ -4,6 +4,7 @@ import {
   type Editor,
   isExactNumber,
   type TableChange,
+  type TableRef,
   type TableSchema,
 } from "@driftless/engine";
 import { DriftlessError, isDriftlessError, type Problem, problem, words } from "@driftless/spec";
@@ -83,7 +84,12 @@ async function alterSql(
       if (from.declared !== column.declared) {
         // Within one kind no cast is named, since a named one would cut a value that is too long.
         const counted = from.type.kind === "boolean" && isExactNumber(column.type) ? "::int" : "";
-        const using = from.type.kind === column.type.kind ? "" : ` USING ${name}${counted}::text::${column.declared}`;
+        // A cast of text to bytes would read its backslashes as escapes.
+        const cast =
+          column.type.kind === "binary"
+            ? `convert_to(${name}::text, 'UTF8')`
+            : `${name}${counted}::text::${column.declared}`;
+        const using = from.type.kind === column.type.kind ? "" : ` USING ${cast}`;
         third.push(`${alter} ${using && `ALTER ${name} DROP DEFAULT, `}ALTER ${name} TYPE ${column.declared}${using}`);
       }
       if (column.nullable && !from.nullable) third.push(`${alter} ALTER ${name} DROP NOT NULL`);
@@ -94,6 +100,22 @@ async function alterSql(
       );
   }
   return [...(await missingEnums(session, changes)), ...first, ...second, ...third, ...last];
+}
+
+/** A foreign key has triggers on both its tables, which unlike its own row can be found by an index. */
+async function hold(session: PostgresSession, ref: TableRef): Promise<string | undefined> {
+  const name = session.table(ref);
+  const oid = `to_regclass(${literal(name)})`;
+  await session.query(
+    `DO ${literal(`BEGIN IF ${oid} IS NOT NULL THEN LOCK ONLY ${name} IN ROW EXCLUSIVE MODE; END IF; END`)}`,
+  );
+  const [stamp] = await firstRow(
+    session,
+    `SELECT concat(t, ARRAY(SELECT xmin FROM pg_attribute WHERE attrelid = t ORDER BY attnum),
+       ARRAY(SELECT oid FROM pg_trigger WHERE tgrelid = t ORDER BY 1), ARRAY(SELECT indexrelid FROM pg_index WHERE indrelid = t ORDER BY 1))
+     FROM (SELECT ${oid}::oid) found (t) WHERE t IS NOT NULL`,
+  );
+  return stamp ?? undefined;
 }
 
 export function postgresEditor(session: PostgresSession): Editor {
@@ -108,6 +130,7 @@ export function postgresEditor(session: PostgresSession): Editor {
       quote,
       cellLiteral,
       value: selectionSql("").value,
+      exact: (text) => `${text}::text COLLATE "C"`,
       overriding: "OVERRIDING SYSTEM VALUE",
       ownRows: (ref) => ownRows(session, ref),
     }),
@@ -129,6 +152,7 @@ export function postgresEditor(session: PostgresSession): Editor {
         (error: unknown) => session.explain(error).problem,
       ),
     ignoreForeignKeys,
+    hold: (table) => hold(session, table),
     find: (match, columns, limit) => findRows(session, match, columns, limit),
     remove: (match) => removeRows(session, match),
     removeCopies: (match, every) => removeCopies(session, match, every),

@@ -1,12 +1,17 @@
 import { type Words, words } from "@driftless/spec";
 import type { Cascade, Definitions, TableDefinition } from "../contracts/log.ts";
 import type { Target } from "../contracts/target.ts";
+import type { ChangeBatch } from "../rows/batch.ts";
+import { rowsWhere } from "../rows/cells.ts";
 import { sameTable, type TableRef } from "../rows/schema.ts";
+import { isLive } from "./apply/keys.ts";
+import { Spellings } from "./apply/spellings.ts";
+import type { Transaction } from "./apply/transaction.ts";
 import type { StreamContext } from "./context.ts";
 import type { Doubts } from "./copy/doubts.ts";
 import { type Link, linkTo, shapeOf } from "./link.ts";
 import type { Entry, LaneName } from "./state/record.ts";
-import { MEMBER_STATE, refKey } from "./state/roster.ts";
+import { because, MEMBER_STATE, refKey } from "./state/roster.ts";
 
 export interface Edge {
   child: TableRef;
@@ -19,7 +24,8 @@ export class Members implements Definitions {
   /** Set while some of the lane's rows may be ahead of its position. */
   doubts?: Doubts;
   private readonly context: StreamContext;
-  private readonly links = new WeakMap<TableDefinition, Link>();
+  private readonly links = new WeakMap<TableDefinition, { link: Link; stamp: string }>();
+  private readonly spellings = new Map<Edge, Spellings>();
   private edges?: Map<string, Edge[]>;
 
   constructor(context: StreamContext, lane: LaneName) {
@@ -50,21 +56,52 @@ export class Members implements Definitions {
   /** Called after a definition has changed or a table has joined. */
   refresh(): void {
     this.edges = undefined;
+    for (const [{ child, cascade }, { defers }] of this.spellings)
+      if (defers) this.lose(child, because({ ref: cascade.parent }));
+    this.spellings.clear();
   }
 
+  /** Whether the lane holds something in memory alone that its rows depend on. */
+  get isUnsettled(): boolean {
+    return Boolean(this.doubts?.size) || [...this.spellings.values()].some(({ defers }) => defers);
+  }
+
+  async settleSpellings(transaction: Transaction): Promise<void> {
+    for (const [{ child, cascade }, spellings] of this.spellings)
+      if (await spellings.missedAny(transaction)) this.lose(child, because({ ref: cascade.parent }));
+  }
+
+  spellingsOf(edge: Edge): Spellings {
+    const spellings = this.spellings.get(edge) ?? new Spellings(edge);
+    this.spellings.set(edge, spellings);
+    return spellings;
+  }
+
+  noteWrite(link: Link, batch: ChangeBatch): void {
+    const { ref } = link.definition;
+    const endsUnchecked = (row: number): boolean => !batch.changes.cascades[row] && !isLive(batch, row);
+    for (const [{ child, cascade }, spellings] of this.spellings) {
+      if (sameTable(child, ref)) spellings.noteChild(link, batch);
+      // With foreign keys off, a parent can go and leave its children behind.
+      if (sameTable(cascade.parent, ref) && rowsWhere(batch, endsUnchecked).length > 0) spellings.forget();
+    }
+  }
+
+  /** True until the target's transaction ends. A person, or another shard's stream, may alter the table between two. */
   async link(target: Target, ref: TableRef): Promise<Link | undefined> {
     const definition = this.own(ref);
-    if (!definition || this.links.has(definition)) return definition && this.links.get(definition);
+    if (!definition) return undefined;
     const { policy, roster } = this.context;
     const entry = roster.get(ref) as Entry;
-    const table = await target.describe((this.lane === "side" && entry.copy?.stage) || entry.target);
-    if (table)
-      this.links.set(
-        definition,
-        linkTo(policy, shapeOf(policy, entry.target, { definition, rule: entry.rule }), table),
-      );
-    else this.lose(ref, words("Its table is gone from the target.", "目标端的表已不存在。"));
-    return this.links.get(definition);
+    const into = (this.lane === "side" && entry.copy?.stage) || entry.target;
+    const stamp = await target.editor.hold(into);
+    const known = this.links.get(definition);
+    if (known && known.stamp === stamp) return known.link;
+    const table = stamp && (await target.describe(into));
+    if (!table) return void this.lose(ref, words("Its table is gone from the target.", "目标端的表已不存在。"));
+    const link = linkTo(policy, shapeOf(policy, entry.target, { definition, rule: entry.rule }), table);
+    this.links.set(definition, { link, stamp });
+    return link;
   }
 
   /** The foreign keys through which a change to the table cascades to the lane's own. A history records only what is logged. */

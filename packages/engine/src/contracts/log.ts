@@ -46,8 +46,8 @@ export type SchemaChange = { ref: TableRef } & (
   | { kind: "truncated" }
   /** Or renamed to something else. A table that a statement renames away and replaces is only `replaced`. */
   | { kind: "dropped" }
-  /** Its rows or its definition are now unknown. */
-  | { kind: "replaced"; reason: Words }
+  /** Its rows or its definition are now unknown. With `dropsNothing`, it still has every row and column. */
+  | { kind: "replaced"; reason: Words; dropsNothing?: boolean }
 );
 
 /** The tables that a reader's owner follows, as they are at the last piece that it was given. */
@@ -130,6 +130,8 @@ export interface ChangeLog extends Session {
    * Throws `log-purged`, `source-changed` or `log-unreadable` only after every whole transaction before the fault.
    */
   read(options: ReadOptions): AsyncGenerator<LogPiece, void>;
+  /** For each text of the column, a string that is the same for just those that its collation takes for equal. */
+  collate(column: Column, texts: readonly Buffer[]): Promise<string[]>;
   /** Applies an `edited` cell to the column's old value. Undefined if it does not apply. */
   edit(column: Column, old: Buffer, edit: Buffer): Buffer | undefined;
 }

@@ -125,6 +125,7 @@ async function publish(transaction: Transaction, entry: Entry): Promise<void> {
   const { definition, stage } = entry.copy as Copy;
   if (!stage && (policy.mode !== "history" || entry.skipsSnapshot)) return;
   try {
+    await editor.hold(entry.target);
     const { present, changes } = await reshapeFor(context, target, entry);
     const shape = shapeOf(policy, entry.target, { definition, rule: entry.rule });
     if (!stage)
@@ -151,7 +152,7 @@ function merge({ store: { record }, roster }: StreamContext, side: Lane): void {
   for (const entry of side.members.entries) {
     const shape = { definition: (entry.copy as Copy).definition, rule: entry.rule };
     const note = entry.skipsSnapshot ? WITHOUT_SNAPSHOT : undefined;
-    Object.assign(entry, { state: "in-step", shape, note, retains: false, requested: false });
+    Object.assign(entry, { state: "in-step", shape, note, retains: false, requested: false, seenTo: undefined });
   }
   const parents = roster.inState("in-step").flatMap(({ shape }) => (shape ? parentsOf(shape.definition) : []));
   const needed = watched.filter(
@@ -174,6 +175,7 @@ export async function tidyCopies(context: StreamContext, target: Target): Promis
       const design = await target.design(shapeOf(policy, entry.target, entry.shape).wanted, { deferUnique: true });
       for (const reason of await context.inTurn(() => target.buildIndexes(design)))
         report.log("warn", reason, tableName(entry.ref));
+      entry.indexes = (await target.describe(entry.target))?.indexes.map(({ name }) => name);
       entry.indexesDue = false;
     }
     await discardCopy(context, target, entry);
