@@ -121,13 +121,17 @@ export function positionsSuite(source: Source): void {
       await waitFor(async () => (await stat(file)).size > size, "the commit to be logged");
     };
     await commit("INSERT INTO t VALUES (99, 'z')");
-    // Behind a second stuck commit, MariaDB does not tell its head.
+    // Behind a second stuck commit, MariaDB tells neither its head nor its files, so no read can begin.
     const afterFirst = await log.head();
-    await commit("UPDATE t SET v = 'b' WHERE id = 1");
+    const commitSecond = (): Promise<void> => commit("UPDATE t SET v = 'b' WHERE id = 1");
+    if (!mariadb) await commitSecond();
     const follower = await Follower.start(log, "t");
+    const start = follower.position;
     await log.awaitVisible(follower.position);
     expect(await db.query("SELECT * FROM t")).toEqual([{ id: "1", v: "a" }]);
     expect(await follower.catchUp(afterFirst)).toEqual(["+t 99,z"]);
+    if (mariadb) await commitSecond();
+    expect((await log.locate("snapshot")).label).toBe(start.label);
 
     let visible = false;
     const waiting = log.awaitVisible(follower.position).then(() => {
