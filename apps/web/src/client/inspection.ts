@@ -1,5 +1,11 @@
-import type { Job, PreflightReport, TableListing } from "@driftless/spec";
-import { keepPreviousData, type UseQueryResult, useQuery } from "@tanstack/react-query";
+import type { Job, PreflightReport, TableListing, TrialReport } from "@driftless/spec";
+import {
+  keepPreviousData,
+  type UseMutationResult,
+  type UseQueryResult,
+  useMutation,
+  useQuery,
+} from "@tanstack/react-query";
 import { request, requestItems } from "./request.ts";
 
 const SAMPLE_ROWS = 5;
@@ -35,4 +41,8 @@ export function usePreflight(job: Job): UseQueryResult<PreflightReport> {
     queryFn: ({ signal }) => request<PreflightReport>("/preflight", { method: "POST", body: job, signal }),
     gcTime: 0,
   });
+}
+
+export function useTrial(job: Job): UseMutationResult<TrialReport, Error, void> {
+  return useMutation({ mutationFn: () => request<TrialReport>("/trial", { method: "POST", body: job }) });
 }

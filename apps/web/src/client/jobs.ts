@@ -1,4 +1,15 @@
-import type { Job, JobResource, Page, RunBrief, RunResource, RunState } from "@driftless/spec";
+import type {
+  Job,
+  JobResource,
+  Page,
+  Positions,
+  RunBrief,
+  RunResource,
+  RunState,
+  StreamRequest,
+  TimelineEntry,
+  TimelineKind,
+} from "@driftless/spec";
 import {
   type UseMutationResult,
   type UseQueryResult,
@@ -57,6 +68,37 @@ export function useJobNameTaken(name: string): boolean {
 
 export function useJobRuns(name: string): PagedList<RunBrief> {
   return usePagedList(["jobs", "runs", name], `${jobPath(name)}/runs`, { limit: 20 }, REFRESH_MS);
+}
+
+export function useTimeline(name: string, kind: TimelineKind | null): PagedList<TimelineEntry> {
+  return usePagedList(["jobs", "timeline", name], `${jobPath(name)}/timeline`, { kind, limit: 15 }, REFRESH_MS);
+}
+
+export function usePositions(name: string): UseQueryResult<Positions> {
+  return useQuery({
+    queryKey: ["jobs", "positions", name],
+    queryFn: () => request<Positions>(`${jobPath(name)}/positions`),
+    refetchInterval: REFRESH_MS,
+  });
+}
+
+export type JobMutation = UseMutationResult<unknown, Error, void>;
+
+/** A call that may change a job or its run. */
+export function useJobMutation(method: "POST" | "DELETE", path: string, body?: StreamRequest): JobMutation {
+  const client = useQueryClient();
+  return useMutation({
+    mutationFn: () => send(path, { method, body }),
+    onSettled: () => Promise.all([["runs"], ["jobs"]].map((queryKey) => client.invalidateQueries({ queryKey }))),
+  });
+}
+
+export function useRequest(name: string, asked: StreamRequest): JobMutation {
+  return useJobMutation("POST", `${jobPath(name)}/requests`, asked);
+}
+
+export function useWithdrawReset(name: string, id: number): JobMutation {
+  return useJobMutation("DELETE", `${jobPath(name)}/requests/${id}`);
 }
 
 /** Without `etag` it creates the job, and never replaces one. */

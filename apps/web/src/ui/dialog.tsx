@@ -43,15 +43,18 @@ interface ConfirmProps extends Omit<DialogProps, "children"> {
   confirmLabel: string;
   mutation: UseMutationResult<unknown, Error, void>;
   onDone?: () => void;
+  /** What the action needs to be told. */
+  fields?: ReactNode;
 }
 
-export function Confirm({ consequence, confirmLabel, mutation, onDone, ...dialog }: ConfirmProps): ReactNode {
+export function Confirm({ consequence, confirmLabel, mutation, onDone, fields, ...dialog }: ConfirmProps): ReactNode {
   const t = useTranslations("common");
   return (
     <Dialog {...dialog}>
       {(close) => (
         <>
           <p>{consequence}</p>
+          {fields}
           <ErrorNotice error={mutation.error} />
           <div className="flex justify-end gap-2">
             <Button onClick={close}>{t("goBack")}</Button>

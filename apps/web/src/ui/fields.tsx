@@ -1,6 +1,7 @@
 import clsx from "clsx";
 import { Search } from "lucide-react";
 import { type ComponentProps, type ReactNode, useId, useState } from "react";
+import type { Choice } from "./choices.tsx";
 
 interface Labelled {
   label: string;
@@ -59,6 +60,60 @@ export function TextField({ label, help, error, onChange, className, ...input }:
           className={clsx("control", className)}
           onChange={(event) => onChange(event.target.value)}
         />
+      )}
+    </Field>
+  );
+}
+
+type SqlFieldProps = Pick<TextFieldProps, keyof Labelled | "value" | "onChange" | "placeholder" | "required">;
+
+export function SqlField({ label, help, error, onChange, ...input }: SqlFieldProps): ReactNode {
+  return (
+    <Field label={label} help={help} error={error}>
+      {(control) => (
+        <textarea
+          {...input}
+          {...control}
+          rows={1}
+          spellCheck={false}
+          className="control field-sizing-content h-auto min-h-9 py-1.5 font-mono"
+          onChange={(event) => onChange(event.target.value)}
+        />
+      )}
+    </Field>
+  );
+}
+
+interface SelectFieldProps<Value> extends Labelled {
+  choices: Choice<Value>[];
+  value: Value;
+  required?: boolean;
+  onChange: (value: Value) => void;
+}
+
+export function SelectField<Value extends string>({
+  choices,
+  value,
+  required,
+  onChange,
+  ...labelled
+}: SelectFieldProps<Value>): ReactNode {
+  return (
+    <Field {...labelled}>
+      {(control) => (
+        <select
+          {...control}
+          className="control"
+          required={required}
+          value={value}
+          onChange={(event) => onChange(event.target.value as Value)}
+        >
+          {choices.map((choice) => (
+            <option key={choice.value} value={choice.value}>
+              {choice.label}
+            </option>
+          ))}
+        </select>
       )}
     </Field>
   );

@@ -4,9 +4,9 @@ import type { ReactNode } from "react";
 export function Fold({ title, open, children }: { title: ReactNode; open?: boolean; children: ReactNode }): ReactNode {
   return (
     // The browser cannot point at an invalid field that is folded away.
-    <details className="group" open={open} onInvalid={(event) => event.currentTarget.setAttribute("open", "")}>
+    <details open={open} onInvalid={(event) => event.currentTarget.setAttribute("open", "")}>
       <summary className="flex list-none items-center gap-1.5 rounded-sm font-medium">
-        <ChevronRight className="text-muted transition-transform group-open:rotate-90" />
+        <ChevronRight className="text-muted transition-transform [[open]>summary>&]:rotate-90" />
         {title}
       </summary>
       <div className="mt-3 flex flex-col gap-4">{children}</div>

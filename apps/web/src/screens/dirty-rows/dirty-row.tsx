@@ -1,4 +1,4 @@
-import type { DirtyRowResource } from "@driftless/spec";
+import type { DirtyRow } from "@driftless/spec";
 import clsx from "clsx";
 import { TriangleAlert } from "lucide-react";
 import { useTranslations } from "next-intl";
@@ -7,7 +7,7 @@ import { useWords } from "@/i18n/use-words.ts";
 import { Badge } from "@/ui/badge.tsx";
 import { CellValue, VisibleText } from "@/ui/cell-value.tsx";
 
-export function DirtyRowItem({ row }: { row: DirtyRowResource }): ReactNode {
+export function DirtyRowItem({ row }: { row: DirtyRow & { superseded?: boolean } }): ReactNode {
   const t = useTranslations();
   const say = useWords();
   const key = Object.entries(row.key);

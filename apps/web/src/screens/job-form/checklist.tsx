@@ -7,13 +7,23 @@ import { useWords } from "@/i18n/use-words.ts";
 import { Badge } from "@/ui/badge.tsx";
 import { Button } from "@/ui/button.tsx";
 import { Card } from "@/ui/card.tsx";
+import { Fold } from "@/ui/fold.tsx";
 import { Loaded } from "@/ui/loaded.tsx";
 import { Shortened } from "@/ui/more.tsx";
 import { Remedy, useProblemWords } from "@/ui/problem-notice.tsx";
 import type { Tone } from "@/ui/tone.ts";
+import { type Group, groupBy } from "./group-by.ts";
 
 const STATUS_TONES: Record<Check["status"], Tone> = { failed: "bad", warning: "caution", passed: "good" };
 const WORST_FIRST = Object.keys(STATUS_TONES);
+
+/** Every shard of a table has the same findings, which would bury the others. */
+function arranged(checks: Check[]): Group<Check>[] {
+  const sorted = checks.toSorted((one, other) => WORST_FIRST.indexOf(one.status) - WORST_FIRST.indexOf(other.status));
+  return groupBy(sorted, ({ id, status, problem }) =>
+    JSON.stringify([id, status, problem?.code, problem?.field, problem?.hint, problem?.sql, problem?.found]),
+  );
+}
 
 export function Checklist({ preflight }: { preflight: UseQueryResult<PreflightReport> }): ReactNode {
   const t = useTranslations("preflight");
@@ -26,13 +36,11 @@ export function Checklist({ preflight }: { preflight: UseQueryResult<PreflightRe
     <Card flush title={t("title")} help={t("help")} actions={again}>
       <Loaded inset query={preflight} waitingFor={t("running")}>
         {({ checks }) => (
-          <Shortened
-            items={checks.toSorted((one, other) => WORST_FIRST.indexOf(one.status) - WORST_FIRST.indexOf(other.status))}
-          >
+          <Shortened items={arranged(checks)}>
             {(shown) => (
               <ul className="divide-y">
-                {shown.map((check) => (
-                  <CheckItem key={JSON.stringify(check)} check={check} />
+                {shown.map(([check, ...alike]) => (
+                  <CheckItem key={JSON.stringify(check)} check={check} alike={alike} />
                 ))}
               </ul>
             )}
@@ -43,7 +51,7 @@ export function Checklist({ preflight }: { preflight: UseQueryResult<PreflightRe
   );
 }
 
-function CheckItem({ check: { status, title, problem } }: { check: Check }): ReactNode {
+function CheckItem({ check: { status, title, problem }, alike }: { check: Check; alike: Check[] }): ReactNode {
   const t = useTranslations("preflight");
   const say = useWords();
   const wordsOf = useProblemWords();
@@ -58,6 +66,15 @@ function CheckItem({ check: { status, title, problem } }: { check: Check }): Rea
           <p className={status === "failed" ? "text-bad" : "text-caution"}>{wordsOf(problem).message}</p>
           <Remedy problem={problem} />
         </>
+      )}
+      {problem && alike.length > 0 && (
+        <Fold title={t("alike", { count: alike.length })}>
+          <ul className="max-h-48 overflow-y-auto text-muted">
+            {alike.map(
+              (other) => other.problem && <li key={other.problem.message}>{wordsOf(other.problem).message}</li>,
+            )}
+          </ul>
+        </Fold>
       )}
     </li>
   );

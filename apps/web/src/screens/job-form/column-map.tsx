@@ -1,14 +1,16 @@
-import type { ColumnMapping, TablePreview, TableRule } from "@driftless/spec";
+import type { ColumnMapping, CopiedColumn, TablePreview, TableRule } from "@driftless/spec";
 import clsx from "clsx";
-import { KeyRound, TriangleAlert } from "lucide-react";
+import { KeyRound, SlidersHorizontal, TriangleAlert } from "lucide-react";
 import { useTranslations } from "next-intl";
-import type { ReactNode } from "react";
+import { type ReactNode, useState } from "react";
 import { NOT_APPLICABLE } from "@/i18n/formats.ts";
 import { useWords } from "@/i18n/use-words.ts";
 import { Button } from "@/ui/button.tsx";
-import { columnEntryFor, setColumn } from "./table-rules.ts";
+import { ColumnSettings } from "./column-settings.tsx";
+import { columnEntryFor, isConstant, setColumn, setConstants } from "./table-rules.ts";
 
 interface ColumnMapProps {
+  batch: boolean;
   rule: TableRule;
   sourceColumns: TablePreview["sourceColumns"];
   mappings: ColumnMapping[];
@@ -26,12 +28,18 @@ function TypeName({ children }: { children: string }): ReactNode {
   );
 }
 
-export function ColumnMap({ rule, sourceColumns, mappings, onChange }: ColumnMapProps): ReactNode {
+export function ColumnMap({ batch, rule, sourceColumns, mappings, onChange }: ColumnMapProps): ReactNode {
   const t = useTranslations("mapping");
+  const ruleName = useTranslations("values");
   const say = useWords();
   const all = sourceColumns.map(({ name }) => name);
   const chosen = rule.columns ?? all;
-  const change = (name: string, to: string | null): void => onChange(setColumn(rule, all, name, to));
+  const constants = rule.columns?.filter(isConstant) ?? [];
+  const copied = chosen.filter((entry) => !isConstant(entry));
+  const changed = copied.length !== all.length || copied.some((entry, index) => entry !== all[index]);
+  const [opened, setOpened] = useState<string>();
+  const change = (name: string, settings: Partial<CopiedColumn> | null): void =>
+    onChange(setColumn(rule, all, name, settings));
   return (
     <div className="overflow-hidden rounded-lg border">
       <div className={`${ROW} bg-sunken py-2 text-xs font-medium text-muted max-sm:hidden`}>
@@ -43,6 +51,7 @@ export function ColumnMap({ rule, sourceColumns, mappings, onChange }: ColumnMap
         {sourceColumns.map(({ name, type }) => {
           const entry = columnEntryFor(chosen, name, all);
           const mapping = entry ? mappings.find(({ from }) => from === name) : undefined;
+          const own: Partial<CopiedColumn> = typeof entry === "object" ? entry : {};
           return (
             <li
               key={name}
@@ -53,8 +62,8 @@ export function ColumnMap({ rule, sourceColumns, mappings, onChange }: ColumnMap
                   type="checkbox"
                   aria-label={t("copyColumn", { name })}
                   checked={entry !== undefined}
-                  disabled={entry !== undefined && chosen.length === 1}
-                  onChange={(event) => change(name, event.target.checked ? "" : null)}
+                  disabled={entry !== undefined && copied.length === 1}
+                  onChange={(event) => change(name, event.target.checked ? {} : null)}
                 />
                 <span className={clsx("verbatim", !entry && "text-muted line-through")}>{name}</span>
                 {mapping?.key && <KeyRound role="img" aria-label={t("key")} className="size-3.5 text-muted" />}
@@ -67,10 +76,27 @@ export function ColumnMap({ rule, sourceColumns, mappings, onChange }: ColumnMap
                 autoCapitalize="none"
                 disabled={!entry}
                 placeholder={entry ? name : t("leftOut")}
-                value={typeof entry === "object" ? (entry.to ?? "") : ""}
-                onChange={(event) => change(name, event.target.value)}
+                value={own.to ?? ""}
+                onChange={(event) => change(name, { to: event.target.value })}
               />
-              <TypeName>{mapping ? mapping.targetType : NOT_APPLICABLE}</TypeName>
+              <div className="flex items-center justify-between gap-1">
+                <TypeName>{mapping ? mapping.targetType : NOT_APPLICABLE}</TypeName>
+                {batch && entry && (
+                  <Button
+                    variant={own.type || own.values ? "plain" : "quiet"}
+                    icon={SlidersHorizontal}
+                    label={t("columnSettings", { name })}
+                    aria-expanded={opened === name}
+                    onClick={() => setOpened(opened === name ? undefined : name)}
+                  />
+                )}
+              </div>
+              {entry && opened === name && <ColumnSettings {...own} onChange={(settings) => change(name, settings)} />}
+              {mapping?.rules?.map((applied) => (
+                <p key={applied} className="col-span-full pl-6.5 text-xs text-muted">
+                  {ruleName(applied)}
+                </p>
+              ))}
               {mapping?.caution && (
                 <p className="col-span-full flex gap-1.5 pb-0.5 pl-6.5 text-xs text-caution">
                   <TriangleAlert className="mt-px size-3.5" />
@@ -81,9 +107,12 @@ export function ColumnMap({ rule, sourceColumns, mappings, onChange }: ColumnMap
           );
         })}
       </ul>
-      {rule.columns && (
+      {changed && (
         <div className="border-t p-1 text-center">
-          <Button variant="quiet" onClick={() => onChange({ ...rule, columns: undefined })}>
+          <Button
+            variant="quiet"
+            onClick={() => onChange(setConstants({ ...rule, columns: undefined }, all, constants))}
+          >
             {t("resetColumns")}
           </Button>
         </div>

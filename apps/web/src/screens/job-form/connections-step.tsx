@@ -1,18 +1,20 @@
-import { type ConnectionResource, type Job, jobSchema, LIMITS, nameSchema } from "@driftless/spec";
+import { jobSchema, LIMITS, nameSchema } from "@driftless/spec";
 import { PlugZap, Plus } from "lucide-react";
 import { useTranslations } from "next-intl";
 import type { ReactNode } from "react";
 import { useDebounce } from "use-debounce";
-import { useConnections, useConnectors, useTestConnection } from "@/client/connections.ts";
+import { useConnections, useTestConnection } from "@/client/connections.ts";
 import { useJobNameTaken } from "@/client/jobs.ts";
 import { ConnectionDialog } from "@/screens/connections/connection-form.tsx";
 import { TestResult } from "@/screens/connections/test-result.tsx";
 import { Button } from "@/ui/button.tsx";
 import { Card } from "@/ui/card.tsx";
 import { ChoiceCards } from "@/ui/choices.tsx";
-import { Field, TextField } from "@/ui/fields.tsx";
+import { TextField } from "@/ui/fields.tsx";
 import { Loaded } from "@/ui/loaded.tsx";
+import { type ConnectionChoice, ConnectionSelect } from "./connection-select.tsx";
 import { changeGoal } from "./goal.ts";
+import { ShardsCard } from "./shards-card.tsx";
 import type { StepProps } from "./step.ts";
 
 export function ConnectionsStep({ job, saved, onChange }: StepProps): ReactNode {
@@ -61,6 +63,9 @@ export function ConnectionsStep({ job, saved, onChange }: StepProps): ReactNode 
                 onChange={(value) => onChange({ [side]: value })}
               />
             ))}
+            <div className="md:col-span-2">
+              <ShardsCard job={job} saved={saved} connections={items} onChange={onChange} />
+            </div>
           </div>
         )}
       </Loaded>
@@ -68,26 +73,11 @@ export function ConnectionsStep({ job, saved, onChange }: StepProps): ReactNode 
   );
 }
 
-interface SideProps {
-  side: "source" | "target";
-  kind: Job["kind"];
-  connections: ConnectionResource[];
-  /** What the saved job has, which may be a URL and not a saved connection. */
-  original: string | undefined;
-  value: string;
-  onChange: (value: string) => void;
-}
-
-function Side({ side, kind, connections, original, value, onChange }: SideProps): ReactNode {
+function Side(props: ConnectionChoice): ReactNode {
+  const { side, connections, value, onChange } = props;
   const t = useTranslations();
-  const connectors = useConnectors().data;
   const test = useTestConnection();
-  const able = connections.filter(({ connector }) =>
-    connectors?.find(({ id }) => id === connector)?.abilities[side]?.kinds.includes(kind),
-  );
-  const offered = new Set([original, ...able.map(({ name }) => name), value].filter(Boolean));
   const chosen = connections.find(({ name }) => name === value);
-  const unable = connectors && chosen && !able.includes(chosen);
 
   function choose(name: string): void {
     test.reset();
@@ -96,28 +86,7 @@ function Side({ side, kind, connections, original, value, onChange }: SideProps)
 
   return (
     <Card title={t(`form.${side}`)} help={t(`form.${side}Help`)}>
-      <Field
-        label={t(`form.${side}Connection`)}
-        error={unable ? t("form.unable") : undefined}
-        help={chosen && <span className="line-clamp-2 font-mono wrap-anywhere">{chosen.url}</span>}
-      >
-        {(control) => (
-          <select
-            {...control}
-            className="control"
-            required
-            value={value}
-            onChange={(event) => choose(event.target.value)}
-          >
-            <option value="">{t(offered.size > 0 ? "form.chooseConnection" : "connections.empty")}</option>
-            {[...offered].map((name) => (
-              <option key={name} value={name}>
-                {name}
-              </option>
-            ))}
-          </select>
-        )}
-      </Field>
+      <ConnectionSelect {...props} label={t(`form.${side}Connection`)} onChange={choose} />
       <div className="flex flex-wrap gap-2">
         <ConnectionDialog side={side} onSaved={choose} trigger={<Button icon={Plus}>{t("connections.new")}</Button>} />
         {chosen && (

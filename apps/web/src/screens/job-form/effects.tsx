@@ -9,6 +9,7 @@ import { Card } from "@/ui/card.tsx";
 import { Shortened } from "@/ui/more.tsx";
 import { Notice } from "@/ui/notice.tsx";
 import { Renamed } from "@/ui/renamed.tsx";
+import { type Group, groupBy } from "./group-by.ts";
 
 type Effect = WriteMode | "create" | "sync";
 
@@ -28,11 +29,13 @@ function effectOnExisting({ kind, write = DEFAULTS.write, cdc = {} }: Job): Effe
 /** What a run will do to the target, tables that are already there first. */
 export function Effects({ job, tables }: { job: Job; tables: TablePreview[] }): ReactNode {
   const t = useTranslations("effects");
-  const say = useWords();
   const write = effectOnExisting(job);
-  const targets = (creates: boolean): number =>
-    new Set(tables.filter((it) => it.creates === creates).map(({ to }) => to)).size;
-  const [created, existing] = [targets(true), targets(false)];
+  // Hundreds of shards may merge into one table, and are then one line.
+  const targets = groupBy(tables, ({ to }) => to).toSorted(
+    ([one], [other]) => Number(one.creates) - Number(other.creates),
+  );
+  const created = targets.filter(([{ creates }]) => creates).length;
+  const existing = targets.length - created;
   const summary = t("summary", { target: endpointLabel(job.target), created, existing });
   return (
     <Card flush title={t("title")} help={summary}>
@@ -44,32 +47,46 @@ export function Effects({ job, tables }: { job: Job; tables: TablePreview[] }): 
           />
         </div>
       )}
-      <Shortened items={tables.toSorted((one, other) => Number(one.creates) - Number(other.creates))}>
+      <Shortened items={targets}>
         {(shown) => (
           <ul className="divide-y">
-            {shown.map(({ from, to, creates, rows, columns }) => (
-              <li key={`${from}\0${to}`} className="flex flex-col gap-1 px-4 py-3 sm:px-5">
-                <div className="flex items-center justify-between gap-3">
-                  <Renamed from={from} to={to} />
-                  <Badge {...LOOKS[creates ? "create" : write]}>{t(creates ? "create" : write)}</Badge>
-                </div>
-                <p className="text-xs text-muted">
-                  {t("columns", { count: columns.length })} ·{" "}
-                  {rows === null ? t("rowsUnknown") : t("rows", { count: rows })}
-                </p>
-                {columns.map(
-                  ({ to: column, caution }) =>
-                    caution && (
-                      <p key={column} className="text-xs text-caution">
-                        <span className="font-mono">{column}</span>: {say(caution)}
-                      </p>
-                    ),
-                )}
-              </li>
+            {shown.map((sources) => (
+              <TargetEffect key={sources[0].to} sources={sources} write={write} />
             ))}
           </ul>
         )}
       </Shortened>
     </Card>
+  );
+}
+
+function TargetEffect({ sources, write }: { sources: Group<TablePreview>; write: Effect }): ReactNode {
+  const t = useTranslations("effects");
+  const say = useWords();
+  const [{ from, to, creates, columns, constants, position }] = sources;
+  const merged = sources.length > 1;
+  const sized = sources.every(({ rows }) => rows !== null);
+  const facts = [
+    merged && t("merged", { count: sources.length }),
+    t("columns", { count: columns.length + constants.length }),
+    sized ? t("rows", { count: sources.reduce((sum, { rows }) => sum + (rows ?? 0), 0) }) : t("rowsUnknown"),
+    !merged && position && t("position", { position }),
+  ];
+  const cautions = new Map(
+    sources.flatMap((it) => it.columns.flatMap(({ to, caution }) => (caution ? [[to, caution]] : []))),
+  );
+  return (
+    <li className="flex flex-col gap-1 px-4 py-3 sm:px-5">
+      <div className="flex items-center justify-between gap-3">
+        <Renamed from={merged ? `${from}, …` : from} to={to} />
+        <Badge {...LOOKS[creates ? "create" : write]}>{t(creates ? "create" : write)}</Badge>
+      </div>
+      <p className="text-xs text-muted">{facts.filter(Boolean).join(" · ")}</p>
+      {[...cautions].map(([column, caution]) => (
+        <p key={column} className="text-xs text-caution">
+          <span className="font-mono">{column}</span>: {say(caution)}
+        </p>
+      ))}
+    </li>
   );
 }

@@ -1,4 +1,4 @@
-import type { TableListing } from "@driftless/spec";
+import { isPattern, type TableListing } from "@driftless/spec";
 import { SlidersHorizontal } from "lucide-react";
 import { useTranslations } from "next-intl";
 import { type ReactNode, useState } from "react";
@@ -9,7 +9,7 @@ import { Loaded } from "@/ui/loaded.tsx";
 import { VirtualList } from "@/ui/virtual-list.tsx";
 import { RuleEditor } from "./rule-editor.tsx";
 import type { StepProps } from "./step.ts";
-import { covers, EVERY_TABLE, isPattern, type ListedRule, listRules, setRule } from "./table-rules.ts";
+import { covers, EVERY_TABLE, type ListedRule, listRules, setRule } from "./table-rules.ts";
 
 const SEARCHABLE_FROM = 9;
 

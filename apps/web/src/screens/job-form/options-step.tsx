@@ -1,27 +1,21 @@
-import { DEFAULTS, type Job, jobSchema, LIMITS, writeModeSchema } from "@driftless/spec";
+import { DEFAULTS, type Job, LIMITS } from "@driftless/spec";
 import { useTranslations } from "next-intl";
 import { type ReactNode, useState } from "react";
-import { useConnectorOf } from "@/client/connections.ts";
 import { useFormats } from "@/i18n/use-formats.ts";
 import { Card } from "@/ui/card.tsx";
 import { ChoiceCards } from "@/ui/choices.tsx";
-import { NumberField, TextField } from "@/ui/fields.tsx";
+import { NumberField } from "@/ui/fields.tsx";
 import { Fold } from "@/ui/fold.tsx";
+import { RareOptions, RowOptions, WriteOptions } from "./batch-options.tsx";
 import { unlessEmpty } from "./goal.ts";
+import { DurationField, ShareField } from "./option-fields.tsx";
 import type { StepProps } from "./step.ts";
 import { StreamOptions } from "./stream-options.tsx";
 
 const SUGGESTED_DIRTY_ROWS = 100;
 
-/** Moves the decimal point without the float's noise: 0.07 * 100 is 7.000000000000001. */
-function scaled(value: number | undefined, factor: number): number | undefined {
-  return value === undefined ? undefined : Number((value * factor).toPrecision(12));
-}
-
 export function OptionsStep({ job, onChange }: StepProps): ReactNode {
   const t = useTranslations("options");
-  const possible = useConnectorOf(job.target)?.abilities.target?.writeModes;
-  const writeModes = writeModeSchema.options.filter((mode) => possible?.includes(mode) ?? true);
   const dirtyLimits = <DirtyLimits job={job} onChange={(dirty) => onChange({ dirty })} />;
   const tuning = <Tuning speed={job.speed} onChange={(speed) => onChange({ speed })} />;
   if (job.kind === "cdc") {
@@ -35,14 +29,8 @@ export function OptionsStep({ job, onChange }: StepProps): ReactNode {
   }
   return (
     <>
-      <Card title={t("write.title")}>
-        <ChoiceCards
-          label={t("write.title")}
-          choices={writeModes.map((value) => ({ value, label: t(`write.${value}`), help: t(`write.${value}Help`) }))}
-          value={job.write ?? DEFAULTS.write}
-          onChange={(write) => onChange({ write })}
-        />
-      </Card>
+      <WriteOptions job={job} onChange={onChange} />
+      <RowOptions job={job} onChange={onChange} />
       {dirtyLimits}
       <Card title={t("verify.title")}>
         <ChoiceCards
@@ -56,6 +44,7 @@ export function OptionsStep({ job, onChange }: StepProps): ReactNode {
           onChange={(verify) => onChange({ verify })}
         />
       </Card>
+      <RareOptions job={job} onChange={onChange} />
       {tuning}
     </>
   );
@@ -92,23 +81,19 @@ function DirtyLimits({
             value={dirty?.maxRows}
             onChange={(maxRows) => onChange(unlessEmpty({ ...dirty, maxRows }))}
           />
-          <NumberField
+          <ShareField
             label={t("maxFraction")}
             help={t("maxFractionHelp")}
-            min={0}
-            max={100}
-            step="any"
-            value={scaled(dirty?.maxFraction, 100)}
-            onChange={(percent) => onChange(unlessEmpty({ ...dirty, maxFraction: scaled(percent, 0.01) }))}
+            value={dirty?.maxFraction}
+            onChange={(maxFraction) => onChange(unlessEmpty({ ...dirty, maxFraction }))}
           />
           {kind === "cdc" && (
-            <TextField
+            <DurationField
               label={t("window")}
               help={t("windowHelp")}
-              error={jobSchema.shape.dirty.safeParse({ window: dirty?.window }).success ? undefined : t("windowHelp")}
               placeholder={DEFAULTS.dirtyWindow}
-              value={dirty?.window ?? ""}
-              onChange={(window) => onChange(unlessEmpty({ ...dirty, window: window || undefined }))}
+              value={dirty?.window}
+              onChange={(window) => onChange(unlessEmpty({ ...dirty, window }))}
             />
           )}
         </div>
@@ -126,11 +111,12 @@ function Tuning({ speed, onChange }: { speed: Job["speed"]; onChange: (speed: Jo
     { name: "chunkRows", placeholder: String(DEFAULTS.chunkRows) },
     { name: "rowsPerSecond", placeholder: t("unlimited") },
     { name: "bytesPerSecond", placeholder: t("unlimited") },
+    { name: "maxRunningThreads", placeholder: t("unlimited") },
   ] as const;
   return (
     <Card>
       <Fold open={tunedBefore} title={t("title")}>
-        <div className="grid gap-4 sm:grid-cols-2 lg:grid-cols-4">
+        <div className="grid gap-4 sm:grid-cols-2 lg:grid-cols-3">
           {fields.map(({ name, ...input }) => (
             <NumberField
               {...input}
@@ -142,6 +128,13 @@ function Tuning({ speed, onChange }: { speed: Job["speed"]; onChange: (speed: Jo
               onChange={(value) => onChange(unlessEmpty({ ...speed, [name]: value }))}
             />
           ))}
+          <DurationField
+            label={t("maxReplicaLag")}
+            help={t("maxReplicaLagHelp")}
+            placeholder={t("unlimited")}
+            value={speed?.maxReplicaLag}
+            onChange={(maxReplicaLag) => onChange(unlessEmpty({ ...speed, maxReplicaLag }))}
+          />
         </div>
       </Fold>
     </Card>

@@ -13,6 +13,7 @@ import { Checklist } from "./checklist.tsx";
 import { Effects } from "./effects.tsx";
 import type { StepProps } from "./step.ts";
 import { StepBar } from "./stepper.tsx";
+import { TrialCard } from "./trial-card.tsx";
 
 interface ReviewStepProps extends Pick<StepProps, "job" | "saved"> {
   /** Follows our own saves, so that trying again after a refused run is no conflict. */
@@ -31,7 +32,13 @@ export function ReviewStep({ job, saved, etag, onBack }: ReviewStepProps): React
   const running = saved?.job.lastRun ? isActive(saved.job.lastRun) : false;
   const cdc = job.kind === "cdc";
   const paused = cdc && saved?.job.state === "paused";
-  const hindrance = running ? (cdc ? "streamingNow" : "runningNow") : paused ? "pausedNow" : undefined;
+  const hindrance = running
+    ? cdc || saved?.job.lastRun?.polls
+      ? "streamingNow"
+      : "runningNow"
+    : paused
+      ? "pausedNow"
+      : undefined;
 
   const submit = useMutation({
     mutationFn: async (action: "save" | "run") => {
@@ -53,6 +60,7 @@ export function ReviewStep({ job, saved, etag, onBack }: ReviewStepProps): React
           <JobDefinition job={job} />
         </div>
       </div>
+      {passed && <TrialCard job={job} />}
       <StepBar
         onBack={onBack}
         note={preflight.data?.ok === false ? t("mendFirst") : hindrance && t(hindrance)}

@@ -1,20 +1,22 @@
-import type { Job, TablePreview, TableRule } from "@driftless/spec";
+import { isPattern, type Job, type TableRule } from "@driftless/spec";
 import { LoaderCircle, Plus, Table2 } from "lucide-react";
 import { useTranslations } from "next-intl";
-import type { ReactNode } from "react";
+import { type ReactNode, useState } from "react";
 import { useDebounce } from "use-debounce";
 import { useConnectorOf } from "@/client/connections.ts";
 import { usePreview } from "@/client/inspection.ts";
 import { Badge } from "@/ui/badge.tsx";
 import { Card } from "@/ui/card.tsx";
-import { CellValue } from "@/ui/cell-value.tsx";
 import { CodeBlock } from "@/ui/code-block.tsx";
-import { Field, TextField } from "@/ui/fields.tsx";
+import { SqlField, TextField } from "@/ui/fields.tsx";
 import { Fold } from "@/ui/fold.tsx";
 import { Loaded } from "@/ui/loaded.tsx";
 import { ProblemNotice } from "@/ui/problem-notice.tsx";
 import { ColumnMap } from "./column-map.tsx";
-import { isPattern, narrowRule, setRule } from "./table-rules.ts";
+import { ConstantColumns } from "./constant-columns.tsx";
+import { SampleRows } from "./sample-rows.tsx";
+import { narrowRule, setRule } from "./table-rules.ts";
+import { TableSettings } from "./table-settings.tsx";
 
 /** No target has this table, so a preview into it lists the source's columns even while the real mapping fails. */
 const ABSENT_TABLE = "driftless_preview_of_columns";
@@ -28,6 +30,13 @@ interface RuleEditorProps {
   onChange: (rule: TableRule) => void;
 }
 
+/** The later step's settings may be half chosen, and must not hide the table. */
+function previewJob(job: Job, rule: TableRule): Job {
+  const { column, start } = (rule.incremental ?? job.incremental) || {};
+  const tables = setRule([], 0, { ...rule, incremental: column ? { column, start } : undefined });
+  return { ...job, incremental: undefined, poll: undefined, sql: undefined, tables };
+}
+
 export function RuleEditor({ title, job, rule, example, onChange }: RuleEditorProps): ReactNode {
   const t = useTranslations("mapping");
   const pattern = isPattern(rule.from);
@@ -37,8 +46,16 @@ export function RuleEditor({ title, job, rule, example, onChange }: RuleEditorPr
   const [settled, { isPending }] = useDebounce(single, 500, {
     equalityFn: (one, other) => JSON.stringify(one) === JSON.stringify(other),
   });
-  const preview = usePreview({ ...job, tables: setRule([], 0, settled) });
-  const plain = usePreview({ ...job, write: undefined, tables: [{ from: single.from, to: ABSENT_TABLE }] });
+  const [readsQuery] = useState(rule.query !== undefined);
+  const { name, kind, source, target } = job;
+  const preview = usePreview(previewJob(job, settled));
+  const plain = usePreview({
+    name,
+    kind,
+    source,
+    target,
+    tables: [{ from: single.from, query: settled.query, to: ABSENT_TABLE }],
+  });
   const table = preview.data?.tables[0];
   const sourceColumns = (table ?? plain.data?.tables[0])?.sourceColumns;
 
@@ -60,6 +77,14 @@ export function RuleEditor({ title, job, rule, example, onChange }: RuleEditorPr
       help={pattern && example ? t("patternExample", { table: example }) : undefined}
       actions={status}
     >
+      {readsQuery && (
+        <SqlField
+          label={t("query")}
+          required
+          value={rule.query ?? ""}
+          onChange={(query) => onChange({ ...rule, query })}
+        />
+      )}
       <div className="grid gap-4 sm:grid-cols-2">
         <TextField
           label={t("to")}
@@ -70,21 +95,16 @@ export function RuleEditor({ title, job, rule, example, onChange }: RuleEditorPr
           onChange={(to) => onChange({ ...rule, to })}
         />
         {canFilter && (
-          <Field label={t("where")} help={t("whereHelp")}>
-            {(control) => (
-              <textarea
-                {...control}
-                rows={1}
-                spellCheck={false}
-                className="control field-sizing-content h-auto min-h-9 py-1.5 font-mono"
-                placeholder={t("whereExample")}
-                value={rule.where ?? ""}
-                onChange={(event) => onChange({ ...rule, where: event.target.value })}
-              />
-            )}
-          </Field>
+          <SqlField
+            label={t("where")}
+            help={t("whereHelp")}
+            placeholder={t("whereExample")}
+            value={rule.where ?? ""}
+            onChange={(where) => onChange({ ...rule, where })}
+          />
         )}
       </div>
+      <TableSettings job={job} rule={rule} onChange={onChange} />
       <Loaded query={preview} waitingFor={t("reading")}>
         {({ checks }) =>
           checks.map(
@@ -96,11 +116,20 @@ export function RuleEditor({ title, job, rule, example, onChange }: RuleEditorPr
         }
       </Loaded>
       {sourceColumns && (
-        <ColumnMap rule={rule} sourceColumns={sourceColumns} mappings={table?.columns ?? []} onChange={onChange} />
+        <ColumnMap
+          batch={kind === "batch"}
+          rule={rule}
+          sourceColumns={sourceColumns}
+          mappings={table?.columns ?? []}
+          onChange={onChange}
+        />
+      )}
+      {sourceColumns && kind === "batch" && (
+        <ConstantColumns rule={rule} all={sourceColumns.map((column) => column.name)} onChange={onChange} />
       )}
       {table && (
         <Fold open title={t("sample")}>
-          <Sample rows={table.sample} />
+          <SampleRows rows={table.sample} />
         </Fold>
       )}
       {table && table.ddl.length > 0 && (
@@ -109,39 +138,5 @@ export function RuleEditor({ title, job, rule, example, onChange }: RuleEditorPr
         </Fold>
       )}
     </Card>
-  );
-}
-
-function Sample({ rows }: { rows: TablePreview["sample"] }): ReactNode {
-  const t = useTranslations("mapping");
-  if (!rows[0]) return <p className="text-muted">{t("noSample")}</p>;
-  const numbered = rows.map((row, number) => ({ number, cells: row.map((cell, place) => ({ ...cell, place })) }));
-  return (
-    <div className="overflow-x-auto rounded-lg border">
-      <table aria-label={t("sample")} className="w-full text-left">
-        <thead className="bg-sunken text-xs text-muted">
-          <tr>
-            {numbered[0]?.cells.map(({ place, column }) => (
-              <th key={place} scope="col" className="px-3 py-2 font-mono font-medium whitespace-pre">
-                {column}
-              </th>
-            ))}
-          </tr>
-        </thead>
-        <tbody>
-          {numbered.map(({ number, cells }) => (
-            <tr key={number} className="border-t">
-              {cells.map(({ place, ...cell }) => (
-                <td key={place} className="px-3 py-1.5 align-top">
-                  <div className="w-max max-w-80">
-                    <CellValue {...cell} />
-                  </div>
-                </td>
-              ))}
-            </tr>
-          ))}
-        </tbody>
-      </table>
-    </div>
   );
 }

@@ -1,11 +1,11 @@
-import type { TableListing } from "@driftless/spec";
+import { isPattern, type TableListing } from "@driftless/spec";
 import { KeyRound, SearchX } from "lucide-react";
 import { useTranslations } from "next-intl";
 import type { ReactNode } from "react";
 import { useFormats } from "@/i18n/use-formats.ts";
 import { Empty } from "@/ui/empty.tsx";
 import { VirtualList } from "@/ui/virtual-list.tsx";
-import { addTables, covers, isPattern, removeTables, rulesOf, type Tables } from "./table-rules.ts";
+import { addTables, covers, removeTables, rulesOf, type Tables } from "./table-rules.ts";
 
 interface TablePickerProps {
   listing: TableListing[];

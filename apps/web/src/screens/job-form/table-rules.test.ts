@@ -1,6 +1,7 @@
-import type { TableListing } from "@driftless/spec";
+import { parseJob, type TableListing } from "@driftless/spec";
 import { expect, it } from "vitest";
-import { addTables, listRules, removeTables, setColumn, setRule } from "./table-rules.ts";
+import { changeGoal } from "./goal.ts";
+import { addTables, listRules, removeTables, setColumn, setConstants, setRule } from "./table-rules.ts";
 
 function listed(name: string, view = false): TableListing {
   return { name, view, rows: null, bytes: null, key: [] };
@@ -33,10 +34,44 @@ it("drops the column list once it says nothing", () => {
   const all = ["id", "name", "note"];
   const without = setColumn({ from: "t" }, all, "name", null);
   expect(without.columns).toEqual(["id", "note"]);
-  expect(setColumn(without, all, "note", "memo").columns).toEqual(["id", { from: "note", to: "memo" }]);
-  expect(setColumn(without, all, "name", "").columns).toBeUndefined();
+  expect(setColumn(without, all, "note", { to: "memo" }).columns).toEqual(["id", { from: "note", to: "memo" }]);
+  expect(setColumn(without, all, "name", {}).columns).toBeUndefined();
 });
 
 it("finds a column that the job spells in another letter case", () => {
   expect(setColumn({ from: "t", columns: ["ID", "NAME"] }, ["id", "name"], "name", null).columns).toEqual(["ID"]);
+});
+
+it("keeps a column's type through a rename, and constants in their places", () => {
+  const [one, two] = [
+    { to: "one", value: 1 },
+    { to: "two", value: null },
+  ];
+  const rule = { from: "t", columns: [one, { from: "id", type: "text" }, two] };
+  expect(setColumn(rule, ["id"], "id", { to: "code" }).columns?.[1]).toEqual({ from: "id", type: "text", to: "code" });
+  expect(setConstants(rule, ["id"], [two]).columns).toEqual(rule.columns.slice(1));
+  expect(setConstants({ from: "t", columns: ["id", one] }, ["id"], []).columns).toBeUndefined();
+});
+
+it("leaves a valid CDC job when the goal changes", () => {
+  const job = parseJob({
+    ...{ name: "j", kind: "batch", source: "a", target: "b", incremental: { column: "id" }, poll: "5s" },
+    ...{ write: "upsert", values: { removeNul: true }, schemaChanges: "stop", sql: { after: ["ANALYZE"] } },
+    tables: [
+      { from: "a", splitBy: "id", match: "position" },
+      {
+        from: "b",
+        sourceColumn: "shard",
+        columns: [
+          { from: "id", type: "text" },
+          { to: "one", value: 1 },
+        ],
+      },
+      { from: "c", query: "SELECT 1" },
+    ],
+  });
+  expect(parseJob({ ...job, ...changeGoal(job, "cdc") }).tables).toEqual([
+    "a",
+    { from: "b", sourceColumn: "shard", columns: ["id"] },
+  ]);
 });

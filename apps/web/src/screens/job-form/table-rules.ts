@@ -1,4 +1,13 @@
-import { type ColumnEntry, type Job, matchPattern, type TableListing, type TableRule } from "@driftless/spec";
+import {
+  type ColumnEntry,
+  type ConstantColumn,
+  type CopiedColumn,
+  isPattern,
+  type Job,
+  matchPattern,
+  type TableListing,
+  type TableRule,
+} from "@driftless/spec";
 
 /**
  * The form's state is the job itself, so an edit cannot lose a key that the form has no field for.
@@ -9,13 +18,19 @@ type Entry = NonNullable<Tables>[number];
 
 export const EVERY_TABLE = "*";
 
-export function isPattern(from: string): boolean {
-  return from.includes("*");
+/** Empty for a constant column. */
+function fromOf(entry: Entry | ColumnEntry): string {
+  if (typeof entry === "string") return entry;
+  return "from" in entry ? entry.from : "";
 }
 
-function fromOf(entry: Entry | ColumnEntry): string {
-  return typeof entry === "string" ? entry : entry.from;
+function shortest<Settings extends { from: string }>(settings: Settings): Settings | string {
+  const said = Object.entries(settings).filter(([, value]) => value !== undefined && value !== "");
+  return said.length === 1 ? settings.from : (Object.fromEntries(said) as Settings);
 }
+
+export const shortestRule = shortest<TableRule>;
+export const shortestColumn = shortest<CopiedColumn>;
 
 function entriesOf(tables: Tables): Entry[] {
   return tables ?? [EVERY_TABLE];
@@ -41,9 +56,7 @@ export function removeTables(tables: Tables, names: readonly string[]): Tables {
 
 /** Puts the rule, in its shortest form, at `index`. An index past the end adds it. */
 export function setRule(tables: Tables, index: number, rule: TableRule): Tables {
-  const said = Object.entries(rule).filter(([, value]) => value !== undefined && value !== "");
-  const entry = said.length === 1 ? rule.from : (Object.fromEntries(said) as TableRule);
-  return tidy(entriesOf(tables).toSpliced(index, 1, entry));
+  return tidy(entriesOf(tables).toSpliced(index, 1, shortestRule(rule)));
 }
 
 export function covers(pattern: string, table: TableListing): boolean {
@@ -86,15 +99,42 @@ export function columnEntryFor(
   return columns.find((entry) => fromOf(entry) === name) ?? columns.find((entry) => loosely(fromOf(entry)));
 }
 
-/** `to` is the column's name in the target: empty for its own, null to leave the column out. */
-export function setColumn(rule: TableRule, all: readonly string[], name: string, to: string | null): TableRule {
+export function isConstant(entry: ColumnEntry): entry is ConstantColumn {
+  return typeof entry === "object" && "value" in entry;
+}
+
+function withColumns(rule: TableRule, all: readonly string[], columns: ColumnEntry[]): TableRule {
+  const untouched = columns.length === all.length && columns.every((column, index) => column === all[index]);
+  return { ...rule, columns: untouched ? undefined : columns };
+}
+
+/** Changes some of a column's settings, or with null leaves it out. */
+export function setColumn(
+  rule: TableRule,
+  all: readonly string[],
+  name: string,
+  change: Partial<CopiedColumn> | null,
+): TableRule {
   const columns: readonly ColumnEntry[] = rule.columns ?? all;
   const present = columnEntryFor(columns, name, all);
-  const entry = to === null ? [] : [to === "" ? name : { from: name, to }];
+  const before = typeof present === "object" ? present : {};
+  const entry = change ? [shortestColumn({ ...before, from: name, ...change })] : [];
   const follower = columns.findIndex((other) => all.indexOf(fromOf(other)) > all.indexOf(name));
   const next = present
     ? columns.toSpliced(columns.indexOf(present), 1, ...entry)
     : columns.toSpliced(follower < 0 ? columns.length : follower, 0, ...entry);
-  const untouched = next.length === all.length && next.every((column, index) => column === all[index]);
-  return { ...rule, columns: untouched ? undefined : next };
+  return withColumns(rule, all, next);
+}
+
+/** Constants keep their places among the columns, which matter when columns pair by position. */
+export function setConstants(rule: TableRule, all: readonly string[], constants: readonly ConstantColumn[]): TableRule {
+  const columns: readonly ColumnEntry[] = rule.columns ?? all;
+  const removing = constants.length < columns.filter(isConstant).length;
+  const stays = (column: ColumnEntry): boolean =>
+    !isConstant(column) || constants.some(({ to, value }) => to === column.to && value === column.value);
+  const waiting = [...constants];
+  const placed = (removing ? columns.filter(stays) : columns).flatMap((column): ColumnEntry[] =>
+    isConstant(column) ? waiting.splice(0, 1) : [column],
+  );
+  return withColumns(rule, all, [...placed, ...waiting]);
 }

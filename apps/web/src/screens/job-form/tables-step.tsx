@@ -1,4 +1,4 @@
-import type { TableListing } from "@driftless/spec";
+import { isPattern, type TableListing } from "@driftless/spec";
 import { Database, Plus, X } from "lucide-react";
 import { useTranslations } from "next-intl";
 import { type ReactNode, useState } from "react";
@@ -9,9 +9,10 @@ import { ChoiceCards } from "@/ui/choices.tsx";
 import { Empty } from "@/ui/empty.tsx";
 import { SearchBox } from "@/ui/fields.tsx";
 import { Loaded } from "@/ui/loaded.tsx";
+import { QueryAdder } from "./query-adder.tsx";
 import type { StepProps } from "./step.ts";
 import { TablePicker } from "./table-picker.tsx";
-import { addTables, covers, EVERY_TABLE, isPattern, removeTables, rulesOf, type Tables } from "./table-rules.ts";
+import { addTables, covers, EVERY_TABLE, removeTables, rulesOf, type Tables } from "./table-rules.ts";
 
 export function TablesStep({ job, saved, onChange }: StepProps): ReactNode {
   const t = useTranslations("tables");
@@ -36,8 +37,14 @@ export function TablesStep({ job, saved, onChange }: StepProps): ReactNode {
           )
         }
       </Loaded>
+      {job.kind === "batch" && <QueryAdder tables={job.tables} onChange={(tables) => onChange({ tables })} />}
     </Card>
   );
+}
+
+/** `shop_*.orders` may match in databases that the listing does not cover. */
+function elsewhere(pattern: string): boolean {
+  return pattern.includes(".");
 }
 
 interface ChooserProps {
@@ -58,6 +65,12 @@ function Chooser({ listing, tables, onChange }: ChooserProps): ReactNode {
     (from) => from !== EVERY_TABLE && !names.has(from),
   );
 
+  function noteOn(from: string): string {
+    if (rulesOf(tables).some((rule) => rule.from === from && rule.query)) return t("query");
+    const count = listing.filter((table) => covers(from, table)).length;
+    return count > 0 || (isPattern(from) && !elsewhere(from)) ? t("matches", { count }) : t("unlisted");
+  }
+
   function addPattern(): void {
     onChange(addTables(tables, [search]));
     setSearch("");
@@ -68,8 +81,8 @@ function Chooser({ listing, tables, onChange }: ChooserProps): ReactNode {
       <div className="flex flex-wrap gap-2">
         <SearchBox label={t("search")} value={search} onChange={setSearch} />
         {isPattern(search) && (
-          <Button icon={Plus} disabled={found.length === 0} onClick={addPattern}>
-            {t("addPattern", { count: found.length })}
+          <Button icon={Plus} disabled={found.length === 0 && !elsewhere(search)} onClick={addPattern}>
+            {found.length === 0 && elsewhere(search) ? t("addElsewhere") : t("addPattern", { count: found.length })}
           </Button>
         )}
       </div>
@@ -78,11 +91,7 @@ function Chooser({ listing, tables, onChange }: ChooserProps): ReactNode {
           {unlisted.map((from) => (
             <li key={from} className="flex items-center gap-2 rounded-lg border bg-sunken pl-3">
               <span className="verbatim">{from}</span>
-              <span className="text-xs text-muted">
-                {isPattern(from)
-                  ? t("matches", { count: listing.filter((table) => covers(from, table)).length })
-                  : t("unlisted")}
-              </span>
+              <span className="text-xs text-muted">{noteOn(from)}</span>
               <Button
                 variant="quiet"
                 icon={X}

@@ -12,7 +12,9 @@ export function JobDefinition({ job }: { job: Job }): ReactNode {
   const t = useTranslations("definition");
   const [form, setForm] = useState<(typeof FORMS)[number]>("YAML");
   const choices = FORMS.map((value) => ({ value, label: value }));
-  const redacted = [job.source, job.target].some((side) => isUrl(side) && side.includes(REDACTED));
+  const redacted = [job.source, ...Object.values(job.shards ?? {}), job.target].some(
+    (side) => isUrl(side) && side.includes(REDACTED),
+  );
   return (
     <Card title={t("title")} actions={<Segments label={t("form")} choices={choices} value={form} onChange={setForm} />}>
       <CodeBlock label={form} code={form === "YAML" ? jobAsYaml(job) : jobAsCurl(job, window.location.origin)} />

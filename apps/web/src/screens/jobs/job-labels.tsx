@@ -21,6 +21,7 @@ export function endpointLabel(endpoint: string): string {
   return isUrl(endpoint) ? endpoint.replace(/\/\/[^/]*@/, "//").replace(/\?.*/, "") : endpoint;
 }
 
-export function routeOf({ source, target }: Job): string {
-  return `${endpointLabel(source)} → ${endpointLabel(target)}`;
+export function routeOf({ source, shards = {}, target }: Job): string {
+  const more = Object.keys(shards).length;
+  return `${endpointLabel(source)}${more > 0 ? ` + ${more}` : ""} → ${endpointLabel(target)}`;
 }

@@ -22,7 +22,9 @@ import { PageHeader } from "@/ui/page-header.tsx";
 import { ErrorNotice } from "@/ui/problem-notice.tsx";
 import { JobDefinition } from "./job-definition.tsx";
 import { JobStateBadge, routeOf } from "./job-labels.tsx";
+import { PositionsCard } from "./positions.tsx";
 import { RunHistory } from "./run-history.tsx";
+import { TimelineCard } from "./timeline.tsx";
 
 export function JobPage({ name }: { name: string }): ReactNode {
   return <LoadedPage query={useJob(name)}>{(job) => <Job job={job} />}</LoadedPage>;
@@ -43,7 +45,7 @@ function Job({ job }: { job: JobResource }): ReactNode {
         badge={
           cdc && job.state === "online" && lastRun ? <StateBadge run={lastRun} /> : <JobStateBadge state={job.state} />
         }
-        subtitle={`${t(`form.goal.${job.spec.kind}`)} · ${routeOf(job.spec)} · ${t("job.version", { version: job.version })}`}
+        subtitle={`${job.spec.poll ? t("job.polls", { pause: job.spec.poll }) : t(`form.goal.${job.spec.kind}`)} · ${routeOf(job.spec)} · ${t("job.version", { version: job.version })}`}
       >
         {job.actions.includes("delete") && (
           <Confirm
@@ -80,14 +82,16 @@ function Job({ job }: { job: JobResource }): ReactNode {
       <ErrorNotice error={start.error} />
       {job.state === "draft" && <Notice tone="active" title={t("job.draftHelp")} />}
       {lastRun?.kind === "cdc" && <StreamOverview job={job} runId={lastRun.id} />}
-      {lastRun?.kind === "batch" && <LatestRun brief={lastRun} />}
+      {lastRun?.kind === "batch" && <LatestRun job={job} brief={lastRun} />}
+      {job.actions.includes("reset") && <PositionsCard job={job} />}
       <RunHistory job={job.name} />
+      {lastRun?.kind !== "cdc" && !cdc && <TimelineCard job={job.name} />}
       <JobDefinition job={job.spec} />
     </>
   );
 }
 
-function LatestRun({ brief }: { brief: RunBrief }): ReactNode {
+function LatestRun({ job, brief }: { job: JobResource; brief: RunBrief }): ReactNode {
   const t = useTranslations();
   const { data } = useRun(brief.id);
   const resume = useRunAction(brief.id, "resume");
@@ -110,7 +114,7 @@ function LatestRun({ brief }: { brief: RunBrief }): ReactNode {
         </Link>
       </header>
       <ErrorNotice error={resume.error} />
-      <RunOutcome run={run} />
+      <RunOutcome run={run} job={job} slowedBy={detailed?.progress?.slowedBy} />
       <RunFigures run={run} progress={detailed?.progress ?? null} />
     </section>
   );

@@ -32,12 +32,12 @@ export const VERDICT_LOOKS: Record<TotalsVerdict | "none", BadgeLook> = {
   none: { tone: "neutral", icon: ShieldQuestion },
 };
 
-export function StateBadge({ run: { kind, state, phase, error } }: { run: RunBrief }): ReactNode {
+export function StateBadge({ run: { kind, polls, state, phase, error } }: { run: RunBrief }): ReactNode {
   const t = useTranslations();
   if (error && remedyFor(error) === "approve") return <Badge tone="caution">{t("stream.awaitsApproval")}</Badge>;
   return (
     <Badge {...STATE_LOOKS[state]}>
-      {t(kind === "cdc" && state === "cancelled" ? "stream.stoppedBadge" : `runState.${state}`)}
+      {t((kind === "cdc" || polls) && state === "cancelled" ? "stream.stoppedBadge" : `runState.${state}`)}
       {state === "running" && phase && ` · ${t(`phase.${phase}`)}`}
     </Badge>
   );

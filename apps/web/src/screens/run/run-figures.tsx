@@ -19,7 +19,8 @@ export function RunFigures({ run, progress }: { run: RunBrief; progress: Progres
   const live = moving && run.phase === "copying" ? progress : null;
   // The time of a resumed run includes its pause, so an average over it would mislead.
   const average = seconds && run.attempt === 1 ? run.rowsRead / seconds : null;
-  const estimate = run.state !== "succeeded" && run.rowsEstimated;
+  const current = active && run.phase !== "polling";
+  const estimate = run.state !== "succeeded" && !run.polls && run.rowsEstimated;
   return (
     <Card>
       <dl className="grid grid-cols-2 gap-5 md:grid-cols-4">
@@ -30,8 +31,8 @@ export function RunFigures({ run, progress }: { run: RunBrief; progress: Progres
         />
         <Figure label={t("dirtyRows")} value={formats.count(run.rowsDirty)} note={t("dirtyNote")} />
         <Figure
-          label={t(active ? "speed" : "averageSpeed")}
-          value={formats.count(active ? live?.rowsPerSecond : average)}
+          label={t(current ? "speed" : "averageSpeed")}
+          value={formats.count(current ? live?.rowsPerSecond : average)}
           note={
             live
               ? t("perSecond", { size: formats.bytes(live.bytesPerSecond) })
@@ -40,7 +41,13 @@ export function RunFigures({ run, progress }: { run: RunBrief; progress: Progres
                 : undefined
           }
         />
-        {active ? (
+        {active && run.polls ? (
+          <Figure
+            label={t("lastRound")}
+            value={run.polledAt ? formats.clock(run.polledAt) : t("noRound")}
+            note={seconds === null ? undefined : t("elapsed", { time: formats.duration(seconds) })}
+          />
+        ) : active ? (
           <Figure
             label={t("timeLeft")}
             value={formats.duration(live?.secondsLeft)}
@@ -54,7 +61,7 @@ export function RunFigures({ run, progress }: { run: RunBrief; progress: Progres
           />
         )}
       </dl>
-      {run.state !== "succeeded" && (active || fraction !== null) && (
+      {run.state !== "succeeded" && !run.polls && (active || fraction !== null) && (
         <ProgressBar label={t("progress")} fraction={fraction} moving={moving} />
       )}
     </Card>

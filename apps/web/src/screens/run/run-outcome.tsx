@@ -1,8 +1,11 @@
-import type { Problem, RunBrief } from "@driftless/spec";
+import { type JobResource, type Problem, type RunBrief, remedyFor, type Words } from "@driftless/spec";
 import { useNow, useTranslations } from "next-intl";
 import type { ReactNode } from "react";
 import { useFormats } from "@/i18n/use-formats.ts";
+import { useWords } from "@/i18n/use-words.ts";
+import { RequestButton } from "@/screens/jobs/request-button.tsx";
 import { ButtonLink } from "@/ui/button.tsx";
+import { CodeBlock } from "@/ui/code-block.tsx";
 import { Notice } from "@/ui/notice.tsx";
 import { Remedy, useProblemWords } from "@/ui/problem-notice.tsx";
 import { dirtyRowsPath, STATE_LOOKS, VERDICT_LOOKS } from "./run-badges.tsx";
@@ -10,10 +13,18 @@ import { isSilent } from "./run-measures.ts";
 
 const LONG_QUEUE_MS = 20_000;
 
+interface RunOutcomeProps {
+  run: RunBrief;
+  /** Left out for a run that is not the job's latest, about which there is nothing to do. */
+  job: JobResource | undefined;
+  slowedBy: Words | undefined;
+}
+
 /** Says in a sentence whether the data is right and, if not, what is wrong and what to do. */
-export function RunOutcome({ run }: { run: RunBrief }): ReactNode {
+export function RunOutcome({ run, job, slowedBy }: RunOutcomeProps): ReactNode {
   const t = useTranslations("outcome");
   const formats = useFormats();
+  const say = useWords();
   const now = useNow({ updateInterval: 5000 });
   const action = run.rowsDirty > 0 && (
     <ButtonLink href={dirtyRowsPath(run.id)}>{t("seeDirty", { count: run.rowsDirty })}</ButtonLink>
@@ -35,11 +46,16 @@ export function RunOutcome({ run }: { run: RunBrief }): ReactNode {
     );
   }
   if (run.error && (run.state === "failed" || run.phase === "retrying")) {
-    return <Fault run={run} problem={run.error} action={action} />;
+    const approve = job?.actions.includes("approve") && <RequestButton job={job} action="approve" variant="primary" />;
+    return <Fault run={run} problem={run.error} action={approve || action} />;
   }
   if (run.state === "cancelled" || run.state === "failed") {
     return (
-      <Notice {...STATE_LOOKS[run.state]} title={t(run.state)} action={action}>
+      <Notice
+        {...STATE_LOOKS[run.state]}
+        title={t(run.polls && run.state === "cancelled" ? "pollingStopped" : run.state)}
+        action={action}
+      >
         <Aftermath run={run} />
       </Notice>
     );
@@ -61,7 +77,14 @@ export function RunOutcome({ run }: { run: RunBrief }): ReactNode {
   }
   const doing = run.cancelRequested ? "cancelling" : (run.phase ?? "checking");
   return (
-    <Notice {...STATE_LOOKS.running} title={t(`doing.${doing}`)} action={action}>
+    <Notice
+      {...STATE_LOOKS.running}
+      tone={run.retrying ? "caution" : "active"}
+      title={t(`doing.${doing}`)}
+      action={action}
+    >
+      {run.retrying && <p>{say(run.retrying)}</p>}
+      {slowedBy && <SlowedBy reason={slowedBy} />}
       {run.heartbeatAt && (
         // Not announced, or a screen reader would repeat the notice at each heartbeat.
         <p aria-live="off" className="text-muted">
@@ -72,9 +95,15 @@ export function RunOutcome({ run }: { run: RunBrief }): ReactNode {
   );
 }
 
+export function SlowedBy({ reason }: { reason: Words }): ReactNode {
+  const t = useTranslations("outcome");
+  return <p className="font-medium text-caution">{t("slowedBy", { reason: useWords()(reason) })}</p>;
+}
+
 /** How far a stopped run got, and what resuming it does. */
 function Aftermath({ run }: { run: RunBrief }): ReactNode {
   const t = useTranslations("outcome");
+  if (run.polls) return <p>{t("positionKept")}</p>;
   return (
     <p>
       {t("written", { count: run.rowsWritten })} {t(run.actions.includes("resume") ? "resumable" : "notResumable")}
@@ -87,10 +116,12 @@ function Fault({ run, problem, action }: { run: RunBrief; problem: Problem; acti
   const formats = useFormats();
   const { message } = useProblemWords()(problem);
   const failed = run.state === "failed";
+  const awaits = remedyFor(problem) === "approve";
   return (
-    <Notice tone={failed ? "bad" : "caution"} title={message} action={action}>
-      <Remedy problem={problem} />
-      {failed && run.verdict === null && <Aftermath run={run} />}
+    <Notice tone={failed && !awaits ? "bad" : "caution"} title={message} action={action}>
+      <Remedy problem={awaits ? { ...problem, found: undefined } : problem} />
+      {awaits && problem.found && <CodeBlock label={t("waiting")} code={problem.found} />}
+      {failed && !awaits && run.verdict === null && <Aftermath run={run} />}
       <p className="text-xs text-muted">
         {t(`side.${problem.side}`)} · {run.finishedAt ? formats.dateTime(run.finishedAt) : t("doing.retrying")} ·{" "}
         <code>{problem.code}</code>

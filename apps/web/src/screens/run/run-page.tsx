@@ -37,6 +37,7 @@ function Run({ run }: { run: RunResource }): ReactNode {
   const hasTables = (isActive(run) && run.kind === "batch") || Boolean(run.progress?.tables.length);
   const facts = [formats.dateTime(run.createdAt), t("job.version", { version: run.jobVersion })];
   const job = useJob(run.job).data;
+  const ownJob = job?.lastRun?.id === run.id ? job : undefined;
   // A later version may name other databases.
   if (job?.version === run.jobVersion) facts.unshift(routeOf(job.spec));
   if (run.attempt > 1) facts.push(t("run.attempt", { attempt: run.attempt }));
@@ -59,7 +60,9 @@ function Run({ run }: { run: RunResource }): ReactNode {
         {run.actions.includes("cancel") && (
           <Confirm
             title={t("run.cancelTitle")}
-            consequence={t(run.kind === "cdc" ? "stream.pauseConsequence" : "run.cancelConsequence")}
+            consequence={t(
+              run.kind === "cdc" ? "stream.pauseConsequence" : run.polls ? "run.stopPolling" : "run.cancelConsequence",
+            )}
             confirmLabel={t("run.cancel")}
             trigger={<Button icon={Square}>{t("run.cancel")}</Button>}
             mutation={cancel}
@@ -74,12 +77,12 @@ function Run({ run }: { run: RunResource }): ReactNode {
       <ErrorNotice error={resume.error} />
       {run.kind === "cdc" ? (
         <>
-          <StreamOutcome run={run} job={job?.lastRun?.id === run.id ? job : undefined} />
+          <StreamOutcome run={run} job={ownJob} />
           <StreamFigures run={run} />
         </>
       ) : (
         <>
-          <RunOutcome run={run} />
+          <RunOutcome run={run} job={ownJob} slowedBy={run.progress?.slowedBy} />
           <RunFigures run={run} progress={run.progress} />
         </>
       )}

@@ -13,6 +13,7 @@ import { SearchBox } from "@/ui/fields.tsx";
 import { Shortened } from "@/ui/more.tsx";
 import { ProgressBar } from "@/ui/progress-bar.tsx";
 import { Renamed } from "@/ui/renamed.tsx";
+import { RuleUseCounts } from "./rule-uses.tsx";
 import { DirtyCount, STATE_LOOKS } from "./run-badges.tsx";
 import { fractionDone } from "./run-measures.ts";
 
@@ -31,6 +32,21 @@ function urgency({ state, rowsDirty }: TableProgress): number {
   return state === "copying" ? 2 : Math.sign(rowsDirty);
 }
 
+function TableName({ table, target, increment, ruleUses }: TableProgress): ReactNode {
+  const t = useTranslations("run");
+  return (
+    <>
+      <Renamed from={table} to={target} />
+      {increment && (
+        <p className="text-xs text-muted">
+          {t("increment", { ...increment, from: increment.from ?? t("firstRow"), to: increment.to ?? t("firstRow") })}
+        </p>
+      )}
+      <RuleUseCounts uses={ruleUses} />
+    </>
+  );
+}
+
 export function TableProgressCard({ run, title }: { run: RunResource; title?: string }): ReactNode {
   const t = useTranslations("run");
   const formats = useFormats();
@@ -46,7 +62,7 @@ export function TableProgressCard({ run, title }: { run: RunResource; title?: st
   }
 
   const columns: Column<TableProgress>[] = [
-    { header: t("table"), cell: ({ table, target }) => <Renamed from={table} to={target} /> },
+    { header: t("table"), cell: (table) => <TableName {...table} /> },
     { header: t("state"), cell: stateOf },
     {
       header: t("progress"),

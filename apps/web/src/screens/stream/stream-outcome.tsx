@@ -14,13 +14,14 @@ import { jobPath } from "@/client/jobs.ts";
 import { runPath } from "@/client/runs.ts";
 import { useFormats } from "@/i18n/use-formats.ts";
 import { useWords } from "@/i18n/use-words.ts";
+import { RequestButton } from "@/screens/jobs/request-button.tsx";
 import { dirtyRowsPath, STATE_LOOKS } from "@/screens/run/run-badges.tsx";
+import { SlowedBy } from "@/screens/run/run-outcome.tsx";
 import { ButtonLink } from "@/ui/button.tsx";
 import { CodeBlock } from "@/ui/code-block.tsx";
 import { Notice } from "@/ui/notice.tsx";
 import { Remedy, useProblemWords } from "@/ui/problem-notice.tsx";
 import { consistencyOf } from "./consistency.ts";
-import { RequestButton } from "./stream-actions.tsx";
 import { CONSISTENCY_LOOKS } from "./stream-badges.tsx";
 
 const NAMED_TABLES = 5;
@@ -87,6 +88,7 @@ export function StreamOutcome({ run, job }: OutcomeProps): ReactNode {
   }
   return (
     <Notice {...STATE_LOOKS.running} title={t(`outcome.doing.${run.phase ?? "checking"}`)}>
+      {run.phase === "copying" && run.progress?.slowedBy && <SlowedBy reason={run.progress.slowedBy} />}
       {stream?.current || run.phase === "copying" ? <p>{t("stream.notYetHelp")}</p> : lastKnown}
     </Notice>
   );

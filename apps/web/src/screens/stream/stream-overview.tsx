@@ -3,6 +3,7 @@ import { useTranslations } from "next-intl";
 import type { ReactNode } from "react";
 import { useRun } from "@/client/runs.ts";
 import { useFormats } from "@/i18n/use-formats.ts";
+import { TimelineCard } from "@/screens/jobs/timeline.tsx";
 import { TableProgressCard } from "@/screens/run/table-progress.tsx";
 import { Loaded } from "@/ui/loaded.tsx";
 import { Notice } from "@/ui/notice.tsx";
@@ -11,7 +12,6 @@ import { HistoryCard } from "./history.tsx";
 import { SignsOfLife, StreamFigures } from "./stream-figures.tsx";
 import { StreamOutcome } from "./stream-outcome.tsx";
 import { StreamTables } from "./stream-tables.tsx";
-import { TimelineCard } from "./timeline.tsx";
 
 /** A CDC job's page, in the order in which someone on call asks. */
 export function StreamOverview({ job, runId }: { job: JobResource; runId: string }): ReactNode {

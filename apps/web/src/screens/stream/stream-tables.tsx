@@ -5,6 +5,7 @@ import { parseAsString, useQueryState } from "nuqs";
 import type { ReactNode } from "react";
 import { useFormats } from "@/i18n/use-formats.ts";
 import { useWords } from "@/i18n/use-words.ts";
+import { RequestButton } from "@/screens/jobs/request-button.tsx";
 import { DirtyCount, STATE_LOOKS } from "@/screens/run/run-badges.tsx";
 import { Badge, type BadgeLook } from "@/ui/badge.tsx";
 import { Card } from "@/ui/card.tsx";
@@ -13,7 +14,6 @@ import { Empty } from "@/ui/empty.tsx";
 import { SearchBox } from "@/ui/fields.tsx";
 import { Shortened } from "@/ui/more.tsx";
 import { Renamed } from "@/ui/renamed.tsx";
-import { RequestButton } from "./stream-actions.tsx";
 
 type Table = StreamResource["tables"][number];
 

@@ -3,7 +3,7 @@ import { Columns3, Copy, History, Pencil, RotateCw, ShieldCheck, Shuffle, User }
 import { useTranslations } from "next-intl";
 import { parseAsStringLiteral, useQueryState } from "nuqs";
 import type { ReactNode } from "react";
-import { useTimeline } from "@/client/streams.ts";
+import { useTimeline } from "@/client/jobs.ts";
 import { useFormats } from "@/i18n/use-formats.ts";
 import { useWords } from "@/i18n/use-words.ts";
 import { Badge, type BadgeLook } from "@/ui/badge.tsx";
@@ -24,7 +24,7 @@ const LOOKS: Record<TimelineKind, BadgeLook> = {
 };
 
 export function TimelineCard({ job }: { job: string }): ReactNode {
-  const t = useTranslations("stream.timeline");
+  const t = useTranslations("timeline");
   const [kind, setKind] = useQueryState("kind", parseAsStringLiteral(timelineKindSchema.options));
   const timeline = useTimeline(job, kind);
   const filter = (
@@ -63,7 +63,7 @@ export function TimelineCard({ job }: { job: string }): ReactNode {
 }
 
 function Entry({ entry: { at, kind, message, statement } }: { entry: TimelineEntry }): ReactNode {
-  const t = useTranslations("stream.timeline");
+  const t = useTranslations("timeline");
   const formats = useFormats();
   const say = useWords();
   return (

@@ -1,0 +1,130 @@
+import { DEFAULTS, jobSchema, tableRules, writeModeSchema } from "@driftless/spec";
+import { useTranslations } from "next-intl";
+import { type ReactNode, useState } from "react";
+import { useConnectorOf } from "@/client/connections.ts";
+import { VALUE_RULES } from "@/screens/run/rule-uses.tsx";
+import { Card } from "@/ui/card.tsx";
+import { Checkbox, ChoiceCards } from "@/ui/choices.tsx";
+import { SqlField } from "@/ui/fields.tsx";
+import { Fold } from "@/ui/fold.tsx";
+import { RowList } from "@/ui/row-list.tsx";
+import { unlessEmpty } from "./goal.ts";
+import { IncrementalFields } from "./incremental-fields.tsx";
+import { DurationField, ShareField } from "./option-fields.tsx";
+import type { StepProps } from "./step.ts";
+
+type OptionsProps = Pick<StepProps, "job" | "onChange">;
+
+const SCHEMA_CHANGES = jobSchema.shape.schemaChanges.unwrap().options;
+
+export function WriteOptions({ job, onChange }: OptionsProps): ReactNode {
+  const t = useTranslations("options.write");
+  const possible = useConnectorOf(job.target)?.abilities.target?.writeModes;
+  const modes = writeModeSchema.options.filter((mode) => possible?.includes(mode) ?? true);
+  return (
+    <Card title={t("title")}>
+      <ChoiceCards
+        label={t("title")}
+        choices={modes.map((value) => ({ value, label: t(value), help: t(`${value}Help`) }))}
+        value={job.write ?? DEFAULTS.write}
+        onChange={(write) => onChange({ write, maxShrink: undefined })}
+      />
+      {job.write === "overwrite" && (
+        <div className="max-w-md">
+          <ShareField
+            label={t("maxShrink")}
+            help={t("maxShrinkHelp")}
+            placeholder={String(DEFAULTS.maxShrink * 100)}
+            value={job.maxShrink}
+            onChange={(maxShrink) => onChange({ maxShrink })}
+          />
+        </div>
+      )}
+    </Card>
+  );
+}
+
+export function RowOptions({ job, onChange }: OptionsProps): ReactNode {
+  const t = useTranslations("incremental");
+  const ownColumns = tableRules(job).some(({ incremental }) => incremental);
+  return (
+    <Card title={t("title")} help={ownColumns ? t("someHaveOwn") : undefined}>
+      <ChoiceCards
+        label={t("title")}
+        choices={(["all", "new"] as const).map((value) => ({ value, label: t(value), help: t(`${value}Help`) }))}
+        value={job.incremental ? "new" : "all"}
+        onChange={(rows) =>
+          onChange(rows === "new" ? { incremental: { column: "" } } : { incremental: undefined, poll: undefined })
+        }
+      />
+      {job.incremental && (
+        <IncrementalFields
+          value={job.incremental}
+          write={job.write ?? DEFAULTS.write}
+          onChange={(incremental) => onChange({ incremental })}
+        />
+      )}
+      {(job.incremental || ownColumns || job.poll) && (
+        <div className="max-w-md">
+          <DurationField
+            label={t("poll")}
+            help={t("pollHelp")}
+            value={job.poll}
+            onChange={(poll) => onChange({ poll })}
+          />
+        </div>
+      )}
+    </Card>
+  );
+}
+
+export function RareOptions({ job: { schemaChanges, values, sql }, onChange }: OptionsProps): ReactNode {
+  const t = useTranslations();
+  const [inUse] = useState({ schemaChanges, values, sql });
+  return (
+    <Card>
+      <Fold open={inUse.schemaChanges !== undefined} title={t("cdc.schema.title")}>
+        <ChoiceCards
+          label={t("cdc.schema.title")}
+          choices={SCHEMA_CHANGES.map((value) => ({
+            value,
+            label: t(`options.schema.${value}`),
+            help: t(`options.schema.${value}Help`),
+          }))}
+          value={schemaChanges ?? DEFAULTS.schemaChanges}
+          onChange={(choice) => onChange({ schemaChanges: choice })}
+        />
+      </Fold>
+      <Fold open={inUse.values !== undefined} title={t("values.title")}>
+        <p className="text-muted">{t("values.help")}</p>
+        <div className="grid gap-4 sm:grid-cols-2">
+          {VALUE_RULES.map((rule) => (
+            <Checkbox
+              key={rule}
+              label={t(`values.${rule}`)}
+              help={t(`values.${rule}Help`)}
+              checked={values?.[rule] ?? false}
+              onChange={(on) => onChange({ values: unlessEmpty({ ...values, [rule]: on || undefined }) })}
+            />
+          ))}
+        </div>
+      </Fold>
+      <Fold open={inUse.sql !== undefined} title={t("options.sql.title")}>
+        <p className="text-muted">{t("options.sql.help")}</p>
+        {(["before", "after"] as const).map((when) => (
+          <RowList
+            key={when}
+            initial={sql?.[when] ?? []}
+            blank=""
+            addLabel={t(`options.sql.${when}Add`)}
+            onChange={(rows) => onChange({ sql: unlessEmpty({ ...sql, [when]: rows.length > 0 ? rows : undefined }) })}
+          >
+            {(statement, set) => (
+              <SqlField label={t(`options.sql.${when}`)} required value={statement} onChange={set} />
+            )}
+          </RowList>
+        ))}
+      </Fold>
+    </Card>
+  );
+}

@@ -1,0 +1,37 @@
+import { durationSchema } from "@driftless/spec";
+import { useTranslations } from "next-intl";
+import type { ReactNode } from "react";
+import { NumberField, TextField } from "@/ui/fields.tsx";
+
+interface OptionFieldProps<Value> {
+  label: string;
+  help: string;
+  placeholder?: string;
+  value: Value | undefined;
+  onChange: (value: Value | undefined) => void;
+}
+
+export function DurationField({ value, onChange, ...field }: OptionFieldProps<string>): ReactNode {
+  const t = useTranslations("common");
+  const error = durationSchema.optional().safeParse(value).success ? undefined : t("durationRule");
+  return <TextField {...field} error={error} value={value ?? ""} onChange={(typed) => onChange(typed || undefined)} />;
+}
+
+/** Moves the decimal point without the float's noise: 0.07 * 100 is 7.000000000000001. */
+function scaled(value: number | undefined, factor: number): number | undefined {
+  return value === undefined ? undefined : Number((value * factor).toPrecision(12));
+}
+
+/** Shows a fraction as a percentage. */
+export function ShareField({ value, onChange, ...field }: OptionFieldProps<number>): ReactNode {
+  return (
+    <NumberField
+      {...field}
+      min={0}
+      max={100}
+      step="any"
+      value={scaled(value, 100)}
+      onChange={(percent) => onChange(scaled(percent, 0.01))}
+    />
+  );
+}

@@ -1,0 +1,67 @@
+import { type Job, type TableRule, tableRuleSchema } from "@driftless/spec";
+import { useTranslations } from "next-intl";
+import { type ReactNode, useState } from "react";
+import { SelectField, TextField } from "@/ui/fields.tsx";
+import { Fold } from "@/ui/fold.tsx";
+import { IncrementalFields } from "./incremental-fields.tsx";
+
+interface TableSettingsProps {
+  job: Job;
+  rule: TableRule;
+  onChange: (rule: TableRule) => void;
+}
+
+const MATCHES = tableRuleSchema.shape.match.unwrap().options;
+const ROWS = { job: undefined, own: { column: "" }, whole: false } as const;
+
+/** What few tables need. */
+export function TableSettings({ job, rule, onChange }: TableSettingsProps): ReactNode {
+  const t = useTranslations("tableSettings");
+  const { key, sourceColumn, match, splitBy, incremental } = rule;
+  const [inUse] = useState([key, sourceColumn, match, splitBy, incremental].some((value) => value !== undefined));
+  const [keyText, setKeyText] = useState(key?.join(", ") ?? "");
+  const set = (change: Partial<TableRule>): void => onChange({ ...rule, ...change });
+
+  function changeKey(typed: string): void {
+    setKeyText(typed);
+    const names = typed.split(/[,，]/).flatMap((name) => name.trim() || []);
+    set({ key: names.length > 0 ? names : undefined });
+  }
+
+  const nameField = (setting: "sourceColumn" | "splitBy"): ReactNode => (
+    <TextField
+      label={t(setting)}
+      help={t(`${setting}Help`)}
+      className="font-mono"
+      value={rule[setting] ?? ""}
+      onChange={(name) => set({ [setting]: name })}
+    />
+  );
+  return (
+    <Fold open={inUse} title={t("title")}>
+      <div className="grid gap-4 sm:grid-cols-2">
+        {nameField("sourceColumn")}
+        <TextField label={t("key")} help={t("keyHelp")} className="font-mono" value={keyText} onChange={changeKey} />
+        {job.kind === "batch" && (
+          <>
+            {nameField("splitBy")}
+            <SelectField
+              label={t("match")}
+              help={t("matchHelp")}
+              choices={MATCHES.map((value) => ({ value, label: t(`matches.${value}`) }))}
+              value={match ?? "name"}
+              onChange={(choice) => set({ match: choice === "name" ? undefined : choice })}
+            />
+            <SelectField
+              label={t("rows")}
+              choices={(["job", "own", "whole"] as const).map((value) => ({ value, label: t(`rowChoices.${value}`) }))}
+              value={incremental === undefined ? "job" : incremental ? "own" : "whole"}
+              onChange={(choice) => set({ incremental: ROWS[choice] })}
+            />
+          </>
+        )}
+      </div>
+      {incremental && <IncrementalFields value={incremental} onChange={(own) => set({ incremental: own })} />}
+    </Fold>
+  );
+}
