@@ -54,6 +54,8 @@ export async function postgresWriter(session: PostgresSession, load: Load): Prom
   // A deferred constraint would fail the commit, where no row can be blamed.
   await session.query("SET CONSTRAINTS ALL IMMEDIATE");
   if (upsert) {
+    // A trial loads several tables in one transaction.
+    await session.query(`DROP TABLE IF EXISTS ${INCOMING}`);
     await session.query(
       `CREATE TEMPORARY TABLE ${INCOMING} ON COMMIT DROP AS SELECT ${list} FROM ${session.table(table.ref)} WITH NO DATA`,
     );
@@ -72,14 +74,15 @@ export async function postgresWriter(session: PostgresSession, load: Load): Prom
     ? `TRUNCATE ${INCOMING}; COPY ${INCOMING} (${list}) FROM STDIN`
     : `COPY ${session.table(table.ref)} (${list}) FROM STDIN`;
   const merge = await upsertSql(session, load);
-  const piece = Buffer.allocUnsafe(PIECE_BYTES);
+  let piece: Buffer | undefined;
 
   return async (batch): Promise<WriteResult> => {
     try {
       const binary = encodeBinary(batch, types, session.scratch);
+      if (!binary) piece ??= Buffer.allocUnsafe(PIECE_BYTES);
       const copied = await session.copyIn(
         `RELEASE batch; SAVEPOINT batch; ${copy}${binary ? " (FORMAT binary)" : ""}`,
-        binary ? [binary].values() : new CopyTextEncoder(batch, columns, piece),
+        binary ? [binary].values() : new CopyTextEncoder(batch, columns, piece as Buffer),
       );
       if (!upsert) return { written: copied };
       const [written, ...replaced] = (await session.attempt(merge)).rows[0] as string[];

@@ -14,6 +14,7 @@ import type { Target } from "../contracts/target.ts";
 import type { ResolvedJob, RunHost } from "../host.ts";
 import { Checklist } from "../plan/checklist.ts";
 import { planJob } from "../plan/job-plan.ts";
+import type { Readers } from "../plan/readers.ts";
 import { byTarget, type TablePlan } from "../plan/table-plan.ts";
 import { overallVerification } from "../verify/judge-totals.ts";
 import { Channel, FIRST_CONTACT_RETRIES, RETRIES } from "./channel.ts";
@@ -128,7 +129,7 @@ export class Attempt {
     const checklist = await lead.run(async () => {
       const [findings, target] = [new Checklist(), await lead.target()];
       const memory = this.run?.record.memory ?? decodeRecord(await target.ledger.peek(job.name))?.memory;
-      const plan = await planJob({ job, source: (shard) => lead.source(shard), target, checklist: findings, memory });
+      const plan = await planJob({ job, ...this.readers, target, checklist: findings, memory });
       [this.plans, this.keepsLedger, this.plannedFrom] = [plan.tables, plan.keepsLedger, memory];
       return findings;
     }, retries);
@@ -204,7 +205,7 @@ export class Attempt {
     report.phase("verifying");
     const results: TableTotals[] = [];
     for (const group of byTarget(tables, ({ entry }) => entry.target)) {
-      const result = await lead.run(() => checkTotals(lead, group));
+      const result = await lead.run(async () => checkTotals(this.readers, await lead.target(), group));
       const { table, verdict, explanation } = result;
       report.log(
         verdict === "match" ? "info" : "warn",
@@ -257,6 +258,15 @@ export class Attempt {
       const target = await channel.target();
       return task({ ...(this.run as OpenRun), target, ledger: this.ledgerOf(target) });
     }, retries);
+  }
+
+  /** The channels are idle while the run plans and checks, so it may use as many sessions. */
+  private get readers(): Readers {
+    const count = (this.resolved.job.speed?.channels ?? DEFAULTS.channels) - 1;
+    return {
+      source: (shard) => this.lead.source(shard),
+      more: { count, open: () => this.channel(this.host.signal, 0) },
+    };
   }
 
   private ledgerOf(target: Target): Ledger {

@@ -1,10 +1,11 @@
 import { DriftlessError, type TableTotals, type Verification, words } from "@driftless/spec";
 import { type Source, WHOLE_TABLE } from "../contracts/source.ts";
+import type { Target } from "../contracts/target.ts";
+import { overReaders, type Readers } from "../plan/readers.ts";
 import { summedColumns } from "../plan/table-plan.ts";
 import { tableName } from "../rows/schema.ts";
 import { judgeTotals } from "../verify/judge-totals.ts";
 import { addTotals, equalTotals, subtractTotals, type Totals, zeroTotals } from "../verify/totals.ts";
-import type { Channel } from "./channel.ts";
 import type { TableWork } from "./context.ts";
 
 function chunksCoverSource(source: Source, { plan, chunks }: TableWork): Promise<boolean> {
@@ -22,7 +23,8 @@ function chunksCoverSource(source: Source, { plan, chunks }: TableWork): Promise
 
 /** The tables are those that merge into one target. */
 export async function checkTotals(
-  channel: Channel,
+  readers: Readers,
+  target: Target,
   tables: readonly [TableWork, ...TableWork[]],
 ): Promise<TableTotals> {
   const [{ plan: lead, entry }] = tables;
@@ -38,16 +40,14 @@ export async function checkTotals(
     of.flatMap(({ chunks }) => chunks).reduce((total, { tally }) => addTotals(total, tally?.[part] ?? zero), zero);
   const moved: TableWork[] = [];
   const sourceTotals = async (): Promise<Totals> => {
-    let total = zero;
-    for (const table of tables) {
+    const each = await overReaders(readers, tables, async (table, reader) => {
       const { plan } = table;
-      const now = await (await channel.source(plan.shard)).totals(plan.selection, WHOLE_TABLE, summed(plan, "source"));
+      const now = await (await reader.source(plan.shard)).totals(plan.selection, WHOLE_TABLE, summed(plan, "source"));
       if (!equalTotals(now, sum("read", [table]))) moved.push(table);
-      total = addTotals(total, now);
-    }
-    return total;
+      return now;
+    });
+    return each.reduce(addTotals, zero);
   };
-  const target = await channel.target();
   const [atSource, atTarget] = await Promise.all([
     sourceTotals(),
     target.totals(entry.stage ?? entry.target, summed(lead, "target")),
@@ -62,7 +62,7 @@ export async function checkTotals(
     alreadyThere: subtractTotals(addTotals(zero, entry.before ?? zero), sum("replaced")),
     async chunksCoverSource(): Promise<boolean> {
       for (const table of moved)
-        if (!(await chunksCoverSource(await channel.source(table.plan.shard), table))) return false;
+        if (!(await chunksCoverSource(await readers.source(table.plan.shard), table))) return false;
       return true;
     },
   });

@@ -120,13 +120,11 @@ function resetPositions(run: OpenRun, plans: readonly TablePlan[], { table, posi
 }
 
 /** A request that cannot be carried out fails one attempt, and is then forgotten. */
-async function carryOutRequests(run: OpenRun, plans: readonly TablePlan[], isFirstRun: boolean): Promise<void> {
+async function carryOutRequests(run: OpenRun, plans: readonly TablePlan[]): Promise<void> {
   const { memory } = run.record;
   for (const { id, ...request } of run.host.requests ?? []) {
     if (id <= memory.handledRequest) continue;
     memory.handledRequest = id;
-    // What was asked about another target's rows does not bind this one.
-    if (isFirstRun) continue;
     try {
       if (request.action === "approve") memory.approved.push(...memory.pending.splice(0));
       if (request.action === "reset") resetPositions(run, plans, request);
@@ -162,7 +160,7 @@ export async function openRun(parts: Omit<OpenRun, "claim" | "record">, plans: r
       await saveRecord(run);
     });
   }
-  await carryOutRequests(run, plans, !earlier);
+  await carryOutRequests(run, plans);
   if (record.outcome && !afterHasBegun(run) && !(await outcomeStands(run, plans))) record.outcome = undefined;
   return run;
 }

@@ -1,6 +1,5 @@
 import { type Check, DEFAULTS, isDriftlessError, type Job, type Problem, words } from "@driftless/spec";
 import { knownShape, type Memory, type PositionKey, positionKey, storedPosition } from "../batch/memory.ts";
-import type { Source } from "../contracts/source.ts";
 import type { Target } from "../contracts/target.ts";
 import { sameTable, tableName } from "../rows/schema.ts";
 import { shardsOf } from "../sessions.ts";
@@ -9,6 +8,7 @@ import { planDestination, shardDifference } from "./destination.ts";
 import { differenceText } from "./drift.ts";
 import { writtenColumns } from "./map-columns.ts";
 import { loadWarning, readWarnings } from "./read-checks.ts";
+import { overReaders, type Readers } from "./readers.ts";
 import { planReading, type Reading } from "./reading.ts";
 import { type Catalogue, catalogueOf, refuseGaps, selectTables } from "./select-tables.ts";
 import { about, keyRefusal, keyWarnings, repeatRefusal, seenFrom, tableRefusal } from "./table-checks.ts";
@@ -20,10 +20,8 @@ export interface JobPlan {
   keepsLedger: boolean;
 }
 
-export interface Planning {
+export interface Planning extends Readers {
   job: Job;
-  /** A session holds until another shard's is asked for. */
-  source(shard: string): Promise<Source>;
   target: Target;
   checklist: Checklist;
   memory?: Memory;
@@ -81,25 +79,36 @@ function withUniqueNames(plans: readonly TablePlan[]): TablePlan[] {
   );
 }
 
-async function planReadings({ job, source: open, target, checklist, memory }: Planning): Promise<Reading[]> {
+async function planReadings(planning: Planning): Promise<Reading[]> {
+  const { job, target, checklist, memory } = planning;
+  const warned = new Set<string>();
   const catalogues: Catalogue[] = [];
   const readings: Reading[] = [];
   for (const shard of shardsOf(job)) {
-    const source = await open(shard);
+    const source = await planning.source(shard);
     const catalogue = await noting(checklist, undefined, () => catalogueOf(job, source, shard));
     const tables = catalogue && (await noting(checklist, undefined, async () => selectTables(job, catalogue)));
     if (catalogue && tables) catalogues.push(catalogue);
     const keys = (): PositionKey[] => (tables ?? []).map((it) => positionKey(it, target.locate(it.ref, it.to)));
-    for (const selected of tables ?? []) {
-      await noting(checklist, selected.field, async () => {
+    const planned = await overReaders(planning, tables ?? [], (selected, reader) =>
+      noting(checklist, selected.field, async () => {
         const ref = target.locate(selected.ref, selected.to);
         const stored = storedPosition(memory, positionKey(selected, ref), job.write === "upsert" ? undefined : keys);
         // The rows that a position stands for went with their table.
         const position = stored && (await target.describe(ref)) ? stored : undefined;
-        const reading = await planReading(job, selected, source, { target: ref, position });
-        readings.push(reading);
-        for (const warning of await readWarnings(reading, source)) checklist.add("keys", "warning", warning);
-      });
+        const session = await reader.source(shard);
+        const reading = await planReading(job, selected, session, { target: ref, position });
+        return { reading, warnings: await readWarnings(reading, session) };
+      }),
+    );
+    for (const { reading, warnings } of planned.filter((it) => it !== undefined)) {
+      readings.push(reading);
+      for (const warning of warnings) {
+        // The first shard speaks for the others.
+        const kind = `${warning.code} ${warning.field}`;
+        if (!reading.selected.merges || !warned.has(kind)) checklist.add("keys", "warning", warning);
+        warned.add(kind);
+      }
     }
     if (job.speed?.maxReplicaLag) checklist.add("load", "warning", await loadWarning(job, source));
   }

@@ -13,13 +13,23 @@ const MAX_CELLS = 131_072;
 const MAX_GAP = 8;
 const NO_BYTES = Buffer.alloc(0);
 
+const MOST_SPARES = 4;
+
+/** Shared by all reads, since that of a small table fills only one batch. */
+const spares: RowBatch[] = [];
+
+function takeSpare(bytes: number, cells: number): RowBatch | undefined {
+  const at = spares.findIndex(({ data, nulls }) => data.length === bytes && nulls.length === cells);
+  return at < 0 ? undefined : spares.splice(at, 1)[0];
+}
+
 /** Fills batches from rows that arrive as packets. For each row: `beginRow`, then a call for each cell, then `endRow`. */
 export class BatchBuilder {
   private readonly columns: readonly Column[];
   private readonly maxBytes: number;
   private readonly maxRows: number;
+  private readonly transient: boolean;
   private readonly emit: (batch: RowBatch) => void;
-  private readonly spares: RowBatch[] = [];
   private data: Buffer = NO_BYTES;
   private offsets: Uint32Array = new Uint32Array(0);
   private nulls: Uint8Array = new Uint8Array(0);
@@ -35,6 +45,7 @@ export class BatchBuilder {
   constructor(columns: readonly Column[], limits: BatchLimits, emit: (batch: RowBatch) => void) {
     this.columns = columns;
     this.maxBytes = limits.bytes;
+    this.transient = limits.transient ?? false;
     this.maxRows = Math.max(1, Math.min(limits.rows, Math.floor(MAX_CELLS / columns.length)));
     this.emit = emit;
   }
@@ -46,7 +57,7 @@ export class BatchBuilder {
     if (this.rows === 0) {
       const large = size > this.maxBytes;
       const cells = (large ? 1 : this.maxRows) * this.columns.length;
-      const spare = large ? undefined : this.spares.pop();
+      const spare = large || !this.transient ? undefined : takeSpare(this.maxBytes, cells);
       this.offsets = spare?.offsets.fill(0) ?? new Uint32Array(2 * cells);
       this.nulls = spare?.nulls.fill(0) ?? new Uint8Array(cells);
       if (large && mayKeep) {
@@ -86,8 +97,8 @@ export class BatchBuilder {
 
   /** Takes back a batch of its own. Fresh buffers of this size would keep the garbage collector busy. */
   reuse(batch: RowBatch): void {
-    if (batch.data.length === this.maxBytes && batch.nulls.length === this.maxRows * this.columns.length)
-      this.spares.push(batch);
+    if (!this.transient || batch.data.length !== this.maxBytes) return;
+    if (spares.push(batch) > MOST_SPARES) spares.shift();
   }
 
   private copyPending(): void {

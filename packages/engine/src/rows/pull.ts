@@ -47,7 +47,7 @@ export async function* pullBatches(
       if (ready.length === 0 && (!batch || batch.data.length <= limits.bytes)) feed.resume();
       if (batch) {
         yield batch;
-        if (limits.transient) builder.reuse(batch);
+        builder.reuse(batch);
       } else if (ended) return;
       else {
         await new Promise<void>((resolve) => {
