@@ -80,3 +80,18 @@ test("an incremental merge of shards is made and tried in the form, then approve
   await expect(page.getByRole("region", { name: "Timeline" })).toContainText(/target follows.*approved.*reset to 0/s);
   await expect(positions).not.toContainText("pending");
 });
+
+test("a run that holds back for a busy source says so", async ({ page, product, mysql, mysqlServer, postgres }) => {
+  await mysql.query("CREATE TABLE t (id int PRIMARY KEY); DO GET_LOCK('busy', 0)");
+  const others = await Promise.all([1, 2].map(() => mysqlServer.createDatabase()));
+  const waiting = others.map((other) => other.query("DO GET_LOCK('busy', 600); DO RELEASE_ALL_LOCKS()"));
+  const job = { name: "careful", kind: "batch", source: mysql.url, target: postgres.url };
+  await product.api("PUT", "/jobs/careful", { ...job, speed: { maxRunningThreads: 1 } });
+  await product.api("POST", "/jobs/careful/runs");
+  await page.goto("/jobs/careful");
+  await expect(page.getByText(/running threads, and the job's limit is 1/)).toBeVisible();
+  await mysql.query("DO RELEASE_ALL_LOCKS()");
+  await Promise.all(waiting);
+  await expect(page.getByText("The target agrees with the source")).toBeVisible();
+  for (const other of others) await other.close();
+});

@@ -125,3 +125,14 @@ test("an invalid job or command exits with 2, and names the place and the fix", 
   expect(await refusal("run", "job.yaml")).toMatch(/Save it as UTF-8/);
   expect(await refusal("run", "job.yaml", "--jsno")).toMatch(/--json/);
 });
+
+test("an overwrite of shards that would lose most rows stops, until it is approved", async () => {
+  const { target, save, run } = await setUp();
+  const west = sqlStore(await opened(mysqlDatabase()));
+  await west.create("t", items(700, 701));
+  await target.query("INSERT INTO t SELECT n, 'old', 0 FROM generate_series(1, 100) n");
+  await save(`shards: { west: "${west.url}" }\nwrite: overwrite\ntables: [{ from: t, where: id >= 600 }]`);
+  expect(await run(["run", "job.yaml"])).toMatchObject({ code: 1, err: expect.stringContaining("--approve") });
+  expect((await run(["run", "job.yaml", "--approve"])).code).toBe(0);
+  expect((await target.items("t")).map(({ id }) => id)).toEqual([600, 700, 701]);
+});

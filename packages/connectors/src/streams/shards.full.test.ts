@@ -1,4 +1,4 @@
-import { mysqlDatabase } from "@driftless/testkit";
+import { mysqlDatabase, startMysql } from "@driftless/testkit";
 import { opened } from "@driftless/testkit/acceptance";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { copiedAgain, rowsIn, streamPair, TARGETS } from "./fixture.ts";
@@ -133,4 +133,22 @@ describe.each(TARGETS)("into %s", (_, openTarget) => {
       error: { code: "dirty-limit" },
     });
   });
+});
+
+test("a MySQL and a MariaDB merge, and one flows on while the other restarts", async () => {
+  const server = await startMysql({ flavor: "mariadb", args: ["--log-bin=binlog", "--binlog-format=ROW"] });
+  onTestFinished(() => server.stop());
+  const pair = await streamPair(TARGETS[0][1], shard("t", "(1, 1)"));
+  const west = await server.createDatabase();
+  await west.query(shard("t", "(2, 2)"));
+  const stream = pair.start({ shards: { west: west.url } });
+  const until = (...rows) => expect.poll(() => lines(pair, "id, v"), { timeout: 30_000 }).toEqual(rows);
+  await stream.status(({ consistent }) => consistent);
+  await west.query("UPDATE t SET v = 3");
+  await west.close();
+  await Promise.all([server.restart(), pair.source.query("UPDATE t SET v = 4")]);
+  await until("1 4", "2 3");
+  const again = await opened(server.createDatabase());
+  await again.query(`INSERT INTO ${west.name}.t VALUES (5, 5)`);
+  await until("1 4", "2 3", "5 5");
 });

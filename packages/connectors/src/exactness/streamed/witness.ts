@@ -103,7 +103,7 @@ export class Witness {
   /** In the order of the first column. */
   async snapshot(name = "t"): Promise<Cells[]> {
     const { columns, ref } = await this.define(name);
-    const { value, from } = selectionSql(session.table(ref), true);
+    const { value, from } = selectionSql(this.session.table(ref), true);
     const feed = this.session.feed(`SELECT ${columns.map((column) => value(column))} FROM ${from} ORDER BY 1`);
     const rows: Cells[] = [];
     for await (const batch of pullBatches(columns, LIMITS, feed)) rows.push(...cellsOf(batch));
