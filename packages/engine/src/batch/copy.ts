@@ -9,6 +9,8 @@ import { sourceCare } from "./source-care.ts";
 import { adaptChunkRows, cutChunk } from "./split.ts";
 
 const PROGRESS_INTERVAL_MS = 500;
+/** A channel holds a row several times over, so huge rows get fewer channels. */
+const ROW_BYTES_AT_ONCE = 56 * 1024 * 1024;
 
 export interface Crew {
   /** Cuts the chunks. */
@@ -26,6 +28,11 @@ function fullyCut({ chunks }: TableWork): boolean {
 function parentsOf(table: TableWork, tables: readonly TableWork[]): TableWork[] {
   if (table.parents || table.entry.stage) return table.parents ?? [];
   return table.plan.target.references.flatMap((ref) => tables.filter((other) => sameTable(ref, other.entry.target)));
+}
+
+function mustWait(table: TableWork, parents: readonly TableWork[], busy: readonly TableWork[]): boolean {
+  const rowBytes = [table, ...busy].reduce((sum, { plan }) => sum + (plan.selection.table.averageRowBytes ?? 0), 0);
+  return busy.some((other) => parents.includes(other)) || (busy.length > 0 && rowBytes > ROW_BYTES_AT_ONCE);
 }
 
 export async function copyWithProgress(
@@ -69,8 +76,7 @@ async function copyTables(
         }
         const chunk = table.chunks[number] as Chunk;
         if (chunk.tally) continue;
-        while ([...underWay.values()].some((busy) => parents.includes(busy)))
-          await once(commits, "commit", { signal: stop.signal });
+        while (mustWait(table, parents, [...underWay.values()])) await once(commits, "commit", { signal: stop.signal });
         underWay.set(chunk, table);
         yield [table, chunk];
       }
