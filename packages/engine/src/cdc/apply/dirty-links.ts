@@ -2,7 +2,7 @@
  * A cascade is carried out through the target's rows, and a dirty row is not among them. So the record keeps
  * what each dirty row's foreign keys point at, and a cascade that may have passed through one is not followed.
  */
-import type { DirtyRow } from "@driftless/spec";
+import { type DirtyRow, keyText } from "@driftless/spec";
 import type { TableDefinition } from "../../contracts/log.ts";
 import { batchOf, type Cell } from "../../rows/cells.ts";
 import { displayRow } from "../../rows/display.ts";
@@ -14,8 +14,6 @@ import { collatedKeys } from "./keys.ts";
 
 /** A row beyond these may point at anything. */
 const MOST_ROWS = 1000;
-
-const idOf = (key: DirtyRow["key"]): string => JSON.stringify(Object.entries(key).sort());
 
 /** `isWhole` is false for a row whose image lacks values. */
 export function noteDirtyLinks(
@@ -30,8 +28,9 @@ export function noteDirtyLinks(
   const links = new Map(entry.dirtyLinks);
   for (const row of rows) {
     const values = row.values.filter(({ column }) => names.includes(column));
-    links.delete(idOf(row.key));
-    if (isWhole(row)) links.set(idOf(row.key), Object.fromEntries(values.map(({ column, value }) => [column, value])));
+    links.delete(keyText(row.key));
+    if (isWhole(row))
+      links.set(keyText(row.key), Object.fromEntries(values.map(({ column, value }) => [column, value])));
   }
   entry.dirtyLinks = [...links].slice(-MOST_ROWS);
   store.touch();
@@ -47,7 +46,7 @@ export async function mayMeetDirtyRow(
   const links = new Map((roster.get(link.definition.ref) as Entry).dirtyLinks);
   const held: Cell[][] = [];
   for (const key of dirt.keysOf(link.name)) {
-    const texts = columns.map(({ name }) => links.get(idOf(key))?.[name]);
+    const texts = columns.map(({ name }) => links.get(keyText(key))?.[name]);
     if (texts.includes(undefined)) return true;
     if (!texts.includes(null)) held.push(texts.map((text) => Buffer.from(text as string)));
   }
