@@ -5,7 +5,7 @@ import { crc32 } from "node:zlib";
 import { cellBytes } from "@driftless/engine";
 import type { TestDatabase } from "@driftless/testkit";
 import { expect, test } from "vitest";
-import { placeOf, refusal, type Source, setGlobal } from "./flavor.ts";
+import { placeOf, refusal, rotate, type Source, setGlobal } from "./flavor.ts";
 import { changesIn, type Follower } from "./follower.ts";
 import { following, inserted, insertRange, TABLE } from "./reading.ts";
 
@@ -25,8 +25,10 @@ export function contentsSuite({ open, mariadb }: Source): void {
   /** Three transactions, of which the second is the last in a file that is closed. */
   async function closedFile(): Promise<{ follower: Follower; path: string; start: number; end: number }> {
     const db = await open();
-    const follower = await following(db, `${TABLE}; FLUSH BINARY LOGS`);
-    await db.query("INSERT INTO t VALUES (1, 'a'); INSERT INTO t VALUES (2, 'b'); FLUSH BINARY LOGS");
+    await rotate(db);
+    const follower = await following(db);
+    await db.query("INSERT INTO t VALUES (1, 'a'); INSERT INTO t VALUES (2, 'b')");
+    await rotate(db);
     await db.query("INSERT INTO t VALUES (3, 'c')");
     const [{ folder } = {}] = await db.query("SELECT @@datadir AS folder");
     const [, second] = await rowEvents(db, follower);

@@ -43,10 +43,21 @@ export function refusal(code: string, more: object = {}): object {
   return { problem: { code, retryable: false, ...more } };
 }
 
-/** Leaves only a new file. MariaDB keeps an old one until its engines have flushed, and any server while a dump reads it. */
-export async function purgeAll({ query }: TestDatabase): Promise<void> {
-  await query("FLUSH BINARY LOGS");
-  const newest = (await query("SHOW BINARY LOGS")).at(-1)?.Log_name;
+/** Begins a new file and names it. MariaDB logs a checkpoint there a moment later, which would move the head under a test. */
+export async function rotate({ query }: TestDatabase): Promise<string> {
+  const newest = String((await query("FLUSH BINARY LOGS; SHOW BINARY LOGS")).at(-1)?.Log_name);
+  await waitFor(async () => {
+    const events = await query(`SHOW BINLOG EVENTS IN '${newest}'`);
+    const checkpoint = events.findLast(({ Event_type }) => Event_type === "Binlog_checkpoint");
+    return !checkpoint || checkpoint.Info === newest;
+  }, "the new file's checkpoint");
+  return newest;
+}
+
+/** Leaves only a new file. A server keeps an old one while a dump reads it. */
+export async function purgeAll(db: TestDatabase): Promise<void> {
+  const { query } = db;
+  const newest = await rotate(db);
   const dumps = await query("SELECT ID FROM information_schema.PROCESSLIST WHERE COMMAND LIKE 'Binlog Dump%'");
   // A dump whose client has gone may end by itself first.
   for (const { ID } of dumps) await query(`KILL ${ID}`).catch(() => {});

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { waitFor } from "@driftless/testkit";
 import { expect, onTestFinished, test } from "vitest";
 import { MysqlSession } from "../../session.ts";
-import { placeOf, purgeAll, refusal, type Source, setGlobal } from "./flavor.ts";
+import { placeOf, purgeAll, refusal, rotate, type Source, setGlobal } from "./flavor.ts";
 import { Follower, openLog } from "./follower.ts";
 import { following, TABLE } from "./reading.ts";
 
@@ -25,7 +25,10 @@ export function positionsSuite(source: Source): void {
     const db = await open();
     const follower = await following(db, `${TABLE}; CREATE TABLE busy (id INT)`);
     const { log, position: start } = follower;
-    await db.query("INSERT INTO busy VALUES (1); FLUSH BINARY LOGS; INSERT INTO busy VALUES (2); FLUSH BINARY LOGS");
+    for (const id of [1, 2]) {
+      await db.query(`INSERT INTO busy VALUES (${id})`);
+      await rotate(db);
+    }
     await setGlobal(db, "binlog_expire_logs_seconds", 5000);
     const behind = await log.lag(start);
     expect(behind.purgeInSeconds).toBeGreaterThan(4900);
@@ -36,13 +39,14 @@ export function positionsSuite(source: Source): void {
     await expect(follower.catchUp()).rejects.toMatchObject(refusal("log-purged", COPY_AGAIN));
 
     follower.position = await log.locate("now");
-    await db.query("INSERT INTO busy VALUES (3); FLUSH BINARY LOGS");
+    await db.query("INSERT INTO busy VALUES (3)");
+    await rotate(db);
     await follower.catchUp();
     await db.query("INSERT INTO busy VALUES (4)");
     const head = await log.head();
     expect(await follower.catchUp(head)).toEqual([]);
     expect(follower.position.order).toBe(head.order);
-    await db.query("FLUSH BINARY LOGS");
+    await rotate(db);
     await follower.catchUp();
     await log.awaitVisible(follower.position);
     await db.query(`PURGE BINARY LOGS TO '${placeOf(follower.position).file}'; INSERT INTO t VALUES (1, 'a')`);
@@ -66,7 +70,9 @@ export function positionsSuite(source: Source): void {
     const { log, position: purged } = follower;
     await db.query("INSERT INTO t VALUES (0, 'gone')");
     await purgeAll(db);
-    await db.query("INSERT INTO t VALUES (1, 'a'); FLUSH BINARY LOGS; INSERT INTO t VALUES (2, 'b')");
+    await db.query("INSERT INTO t VALUES (1, 'a')");
+    await rotate(db);
+    await db.query("INSERT INTO t VALUES (2, 'b')");
     const middle = await log.locate("now");
     // MariaDB logs whole seconds.
     const time = (Math.floor((await log.lag(middle)).now / 1000) + 1) * 1000;
@@ -190,10 +196,11 @@ export function positionsSuite(source: Source): void {
       return session;
     };
     const gone = await prepare(1);
-    await db.query("FLUSH BINARY LOGS; FLUSH BINARY LOGS");
+    await rotate(db);
     await purgeAll(db);
     const kept = await prepare(2);
-    await db.query("FLUSH BINARY LOGS; FLUSH BINARY LOGS");
+    await rotate(db);
+    await rotate(db);
     const follower = await Follower.start(log, "t");
     await kept.query("XA COMMIT '2'");
     expect(await follower.catchUp()).toEqual(["+t 2,a"]);
