@@ -1,4 +1,4 @@
-import type { DirtyRow, Endpoint, Job, RunEvent, StreamRequest } from "@driftless/spec";
+import type { Difference, DirtyEdits, DirtyRow, Endpoint, Job, RunEvent, StreamRequest } from "@driftless/spec";
 import type { Connector } from "./contracts/connector.ts";
 
 /** A job with its two ends resolved, and the connectors that may serve them. */
@@ -38,6 +38,31 @@ export interface StreamDirtyStore extends DirtyStore {
   supersede(table: string, keys?: readonly DirtyRow["key"][]): Promise<void>;
 }
 
+/** A dirty row that no later change has superseded. Dismissed and replayed rows are known too. */
+export interface KnownDirtyRow {
+  row: DirtyRow;
+  /** Set once it has been replayed, to the edits that it was written with. */
+  replayed?: DirtyEdits;
+}
+
+/** Where verifications keep their progress and the differences that they list. */
+export interface ComparisonStore {
+  /** The latest state of each part that has been saved. Empty for a new id. */
+  load(id: string): Promise<Record<string, string>>;
+  /** Replaces the part's state, which is the engine's own text, and adds the differences: both durably, or neither. */
+  save(id: string, part: string, state: string, differences: readonly Difference[]): Promise<void>;
+  /** The dirty rows of the table, from any of the job's runs, whose `dirtyIdentity` is among these. */
+  knownDirty(table: string, identities: readonly string[]): Promise<KnownDirtyRow[]>;
+}
+
+/** What the program around the engine gives to a verification. */
+export interface VerifyHost extends Pick<RunHost, "emit" | "signal" | "comparisons"> {
+  /** A verification that the store knows by this id is resumed. */
+  id: string;
+  /** Mend first, then compare. Without `only`, whatever differs now is mended, listed or not. */
+  repair?: { deleteExtra: boolean; only?: readonly Difference[] };
+}
+
 /** What the program around the engine gives to a run. */
 export interface RunHost {
   /**
@@ -50,7 +75,8 @@ export interface RunHost {
   /** Forget the job's unfinished run instead of resuming it. */
   restart?: boolean;
   dirty: DirtyStore;
-  /** `progress` comes about twice a second. `finished` comes once, last. */
+  comparisons: ComparisonStore;
+  /** `progress` and `comparing` come about twice a second. `compared` ends each verification. `finished` comes once, last. */
   emit(event: RunEvent): void;
   /** Aborting ends the run as `cancelled`. It can be resumed, though an overwrite then starts over. */
   signal: AbortSignal;
@@ -65,4 +91,6 @@ export interface RunHost {
 /** What a CDC run needs besides. It goes on from the job's checkpoint in the target, whatever its `runId`. */
 export interface StreamHost extends RunHost {
   dirty: StreamDirtyStore;
+  /** When the job's last verification ended, in milliseconds. `cdc.verifyEvery` counts from then. */
+  verifiedAt?: number;
 }

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { wordsSchema } from "./problem.ts";
 
 /** Longer values are kept cut to this many bytes; the source still has them whole. */
 export const DIRTY_VALUE_BYTES = 16_384;
@@ -30,6 +31,10 @@ export const dirtyRowSchema = z.object({
   message: z.string().describe("The particulars, often in the target's own words"),
   zh: z.string().optional().describe("The message in Simplified Chinese, unless the words are the target's own"),
   values: z.array(dirtyValueSchema),
+  targetColumn: z
+    .object({ name: z.string(), type: z.string(), nullable: z.boolean() })
+    .optional()
+    .describe("Where the value was to go, as it was defined then"),
 });
 export type DirtyRow = z.infer<typeof dirtyRowSchema>;
 
@@ -37,3 +42,30 @@ export type DirtyRow = z.infer<typeof dirtyRowSchema>;
 export function keyText(key: DirtyRow["key"]): string {
   return JSON.stringify(Object.entries(key).sort(([a], [b]) => (a < b ? -1 : 1)));
 }
+
+/** Names a row within its table: by its key, or by all its values if it has none. */
+export function dirtyIdentity({ key, values }: Pick<DirtyRow, "key" | "values">): string {
+  return Object.keys(key).length > 0 ? keyText(key) : JSON.stringify(values.map(({ value }) => value));
+}
+
+export const dirtyEditsSchema = z
+  .record(
+    z.string(),
+    z
+      .string()
+      .max(4 * DIRTY_VALUE_BYTES)
+      .nullable(),
+  )
+  .describe("By the source's column, the value to write instead. Bytes are in hexadecimal");
+export type DirtyEdits = z.infer<typeof dirtyEditsSchema>;
+
+export const replayResultSchema = z.object({
+  outcome: z
+    .enum(["written", "superseded", "outdated", "rejected", "busy"])
+    .describe(
+      "superseded: the target has the row already, or the source no longer does. outdated: an edited value has changed in the source. busy: the row keeps changing",
+    ),
+  message: wordsSchema,
+  column: z.string().optional().describe("The source's name for the column at fault"),
+});
+export type ReplayResult = z.infer<typeof replayResultSchema>;

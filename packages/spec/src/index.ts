@@ -1,6 +1,7 @@
 export * from "./api/requests.ts";
 export * from "./api/resources.ts";
 export * from "./api/streams.ts";
+export * from "./comparison.ts";
 export * from "./connector.ts";
 export * from "./dirty.ts";
 export * from "./endpoint.ts";

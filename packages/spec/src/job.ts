@@ -38,7 +38,7 @@ const statements = z.array(sqlSchema).min(1).max(100).optional();
 export const jobSchema = z
   .strictObject({
     name: nameSchema,
-    kind: z.enum(["batch", "cdc"]),
+    kind: z.enum(["batch", "cdc", "verify"]),
     source: endpoint,
     shards: z
       .record(z.string().regex(/^[\p{L}\p{N}_-]{1,40}$/u), endpoint)
@@ -55,7 +55,7 @@ export const jobSchema = z
     write: writeModeSchema.optional().describe("Batch only. Left out: append"),
     incremental: incrementalSchema.optional().describe("Batch only: read only what is new since the last success"),
     poll: durationSchema.optional().describe("Repeat an incremental run after this pause, until it is stopped"),
-    values: valueRulesSchema.optional().describe("Batch only: rules in place of dirty rows"),
+    values: valueRulesSchema.optional().describe("Batch and verify: rules in place of dirty rows"),
     schemaChanges: z
       .enum(["additive", "follow", "stop"])
       .optional()
@@ -73,7 +73,7 @@ export const jobSchema = z
     cdc: cdcSettingsSchema.optional().describe("CDC only"),
     speed: z
       .strictObject({
-        channels: z.int().min(1).max(LIMITS.channels).optional().describe("Chunks copied at once"),
+        channels: z.int().min(1).max(LIMITS.channels).optional().describe("Chunks copied or compared at once"),
         chunkRows: z.int().min(1).optional().describe("The most rows in a chunk"),
         bytesPerSecond: z.int().min(1).optional().describe("For the whole run"),
         rowsPerSecond: z.int().min(1).optional().describe("For the whole run"),
@@ -91,7 +91,7 @@ export const jobSchema = z
       })
       .optional()
       .describe("Left out: the first dirty row fails the run"),
-    verify: z.enum(["none", "totals"]).optional().describe("The check after the copy. Left out: totals"),
+    verify: z.enum(["none", "totals", "rows"]).optional().describe("The check of each copy. Left out: totals"),
   })
   .meta({ id: "Job" });
 export type Job = z.infer<typeof jobSchema>;

@@ -4,8 +4,31 @@ import { type ExplainedIssue, fieldName, type Path } from "./schema-issues.ts";
 import { isPattern } from "./table-pattern.ts";
 import { tableRules } from "./tables.ts";
 
-const BATCH_KEYS = ["incremental", "poll", "values", "schemaChanges", "maxShrink", "sql"] as const;
-const BATCH_TABLE_KEYS = ["where", "query", "match", "splitBy", "incremental"] as const;
+type Kind = Job["kind"];
+
+/** The keys that only some kinds have, at each level of a job. */
+const JOB_KEYS: Record<string, readonly Kind[]> = {
+  write: ["batch"],
+  incremental: ["batch"],
+  poll: ["batch"],
+  values: ["batch", "verify"],
+  schemaChanges: ["batch"],
+  maxShrink: ["batch"],
+  sql: ["batch"],
+  cdc: ["cdc"],
+  dirty: ["batch", "cdc"],
+  verify: ["batch", "cdc"],
+};
+const DIRTY_KEYS: typeof JOB_KEYS = { window: ["cdc"] };
+const TABLE_KEYS: typeof JOB_KEYS = {
+  where: ["batch", "verify"],
+  targetWhere: ["batch", "verify"],
+  query: ["batch", "verify"],
+  match: ["batch", "verify"],
+  splitBy: ["batch"],
+  incremental: ["batch"],
+};
+const COLUMN_KEYS: typeof JOB_KEYS = { value: ["batch", "verify"], type: ["batch"], values: ["batch", "verify"] };
 
 const CDC_HINTS: Record<string, Words> = {
   write: words(
@@ -16,31 +39,31 @@ const CDC_HINTS: Record<string, Words> = {
   schemaChanges: words("Set cdc.schemaChanges instead.", "请改为设置 cdc.schemaChanges。"),
 };
 
-function batchKeysIn(job: Job): Path[] {
-  return [
-    ...(["write", ...BATCH_KEYS] as const).flatMap((key) => (job[key] === undefined ? [] : [[key]])),
-    ...tableRules(job).flatMap((rule, index) => [
-      ...BATCH_TABLE_KEYS.flatMap((key) => (rule[key] === undefined ? [] : [["tables", index, key]])),
-      ...(rule.columns ?? []).flatMap((column, at) =>
-        Object.keys(typeof column === "string" ? {} : column)
-          .filter((key) => key !== "from" && key !== "to")
-          .map((key) => ["tables", index, "columns", at, key]),
-      ),
-    ]),
-  ];
-}
-
 /** A key that the job's kind would ignore. */
 export function misplacedKeyIn(job: Job): ExplainedIssue | undefined {
-  const { kind, cdc, dirty } = job;
-  const path = kind === "cdc" ? batchKeysIn(job)[0] : cdc ? ["cdc"] : dirty?.window ? ["dirty", "window"] : undefined;
-  if (!path) return undefined;
-  const other = kind === "cdc" ? "batch" : "cdc";
+  const { kind } = job;
+  const within = (parent: Path, given: object | string | undefined, keys: typeof JOB_KEYS): [Path, Kind][] =>
+    Object.entries(keys).flatMap(([key, kinds]): [Path, Kind][] =>
+      (given as Record<string, unknown>)?.[key] === undefined || kinds.includes(kind)
+        ? []
+        : [[[...parent, key], kinds[0] as Kind]],
+    );
+  const [misplaced] = [
+    ...within([], job, JOB_KEYS),
+    ...within(["dirty"], job.dirty, DIRTY_KEYS),
+    ...tableRules(job).flatMap((rule, index) => [
+      ...within(["tables", index], rule, TABLE_KEYS),
+      ...(rule.columns ?? []).flatMap((column, at) => within(["tables", index, "columns", at], column, COLUMN_KEYS)),
+    ]),
+  ];
+  if (!misplaced) return undefined;
+  const [path, other] = misplaced;
   return {
     path,
     message: words(`A ${kind} job has no ${fieldName(path)}.`, `${kind} 任务没有 ${fieldName(path)}。`),
     hint:
-      CDC_HINTS[String(path.at(-1))] ?? words(`Remove it, or set kind: ${other}.`, `请删去它，或设置 kind: ${other}。`),
+      (kind === "cdc" ? CDC_HINTS[String(path.at(-1))] : undefined) ??
+      words(`Remove it, or set kind: ${other}.`, `请删去它，或设置 kind: ${other}。`),
   };
 }
 
@@ -82,6 +105,11 @@ export function conflictIn(job: Job): ExplainedIssue | undefined {
       message,
       words("Remove it, or set write: overwrite.", "请删去它，或设置 write: overwrite。"),
     );
+  }
+  if (cdc?.mode === "history" && (cdc.verifyEvery || job.verify === "rows")) {
+    const message = words("A change history has no rows to compare with the source's.", "变更历史无法与源端逐行比对。");
+    const path = cdc.verifyEvery ? ["cdc", "verifyEvery"] : ["verify"];
+    return issue(path, message, words("Remove it, or use another mode.", "请删去它，或改用其他模式。"));
   }
   if (Object.keys(shards).length > 0 && typeof cdc?.start === "object" && !("timestamp" in cdc.start)) {
     const message = words(

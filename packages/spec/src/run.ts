@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { comparisonSchema } from "./comparison.ts";
 import { problemSchema, wordsSchema } from "./problem.ts";
 import { milestoneSchema, streamStatusSchema } from "./stream.ts";
 import { valueRulesSchema } from "./tables.ts";
@@ -10,6 +11,7 @@ export const runPhaseSchema = z.enum([
   "checking",
   "copying",
   "verifying",
+  "repairing",
   "publishing",
   "catching-up",
   "streaming",
@@ -95,6 +97,7 @@ export const runSummarySchema = countersSchema.extend({
   resumed: z.boolean(),
   tables: z.array(tableProgressSchema),
   verification: verificationSchema.optional(),
+  comparison: comparisonSchema.optional(),
   error: problemSchema.optional(),
 });
 export type RunSummary = z.infer<typeof runSummarySchema>;
@@ -115,6 +118,8 @@ export const runEventSchema = z.discriminatedUnion("event", [
   z.object({ event: z.literal("streaming") }),
   streamStatusSchema.extend({ event: z.literal("status") }),
   milestoneSchema.extend({ event: z.literal("milestone") }),
+  comparisonSchema.extend({ event: z.literal("comparing") }),
+  comparisonSchema.extend({ event: z.literal("compared") }),
   runSummarySchema.extend({ event: z.literal("finished") }),
 ]);
 export type RunEvent = z.infer<typeof runEventSchema>;

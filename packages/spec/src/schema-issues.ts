@@ -17,7 +17,7 @@ export function fieldName(path: Path): string | undefined {
 }
 
 /** Words and values that the job format reserves for abilities that this release lacks. */
-const RESERVED = new Set(["schedule", "window", "sides", "select", "filter", "verify", "reconcile", "rows"]);
+const RESERVED = new Set(["schedule", "window", "sides", "select", "filter", "reconcile"]);
 
 const TYPE_NAMES: Record<string, Words> = {
   string: words("text (put it in quotes)", "文本（请加引号）"),
@@ -122,7 +122,7 @@ function unknownKey(key: string, parent: Path, known: string[]): ExplainedIssue 
     return { path: parent, message: words("A key is malformed.", "有一个键的格式不正确。"), hint };
   }
   const path = [...parent, key];
-  if (RESERVED.has(key) && key !== "verify" && key !== "rows") {
+  if (RESERVED.has(key)) {
     return {
       path,
       message: words(`"${key}" is not available in this release.`, `此版本尚不支持“${key}”。`),

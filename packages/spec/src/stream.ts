@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { type Problem, wordsSchema } from "./problem.ts";
-import { positionSchema } from "./tables.ts";
+import { durationSchema, positionSchema } from "./tables.ts";
 
 export const changeOperationSchema = z.enum(["insert", "update", "delete"]);
 export type ChangeOperation = z.infer<typeof changeOperationSchema>;
@@ -26,6 +26,7 @@ export const cdcSettingsSchema = z.strictObject({
     .optional()
     .describe("approve: stop before each until it is approved. keep: follow, but drop nothing. Left out: follow"),
   holdAll: z.boolean().optional().describe("While a table is copied again, hold the others back with it"),
+  verifyEvery: durationSchema.optional().describe("Compare the rows again this long after the last time, such as 6h"),
 });
 export type CdcSettings = z.infer<typeof cdcSettingsSchema>;
 

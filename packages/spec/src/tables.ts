@@ -71,6 +71,9 @@ export const tableRuleSchema = z.strictObject({
     .describe("The name in the target. Each * repeats what the pattern matched. Tables with the same target merge"),
   columns: z.array(columnEntrySchema).min(1).optional().describe("The columns to copy. Left out: all"),
   where: sqlSchema.optional().describe("A condition in the source's own SQL"),
+  targetWhere: sqlSchema
+    .optional()
+    .describe("A condition in the target's own SQL. A verification looks only at the target's rows that meet it"),
   query: sqlSchema.optional().describe("A SELECT in the source's own SQL, which is read in place of a table"),
   match: z.enum(["name", "position"]).optional().describe("How columns pair with an existing table's. Left out: name"),
   key: z.array(identifier).min(1).max(16).optional().describe("The primary key that the table is created with"),

@@ -145,6 +145,8 @@ export class ShardHosts {
         this.phase = PHASES.find((it) => shards.some((other) => (this.phases.get(other) ?? "checking") === it));
         return this.phase && this.phase !== earlier ? { event: "phase", phase: this.phase } : undefined;
       }
+      case "comparing":
+      case "compared":
       case "finished":
         return undefined;
     }

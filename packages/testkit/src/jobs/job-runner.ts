@@ -1,13 +1,9 @@
-import { isDeepStrictEqual } from "node:util";
 import {
-  type ChunkId,
   type Connector,
-  type DirtyKey,
   preflight,
   type ResolvedJob,
   runBatch,
   runStream,
-  type StreamDirtyStore,
   type StreamHost,
   trial,
 } from "@driftless/engine";
@@ -21,6 +17,7 @@ import {
   type RunSummary,
   type TrialReport,
 } from "@driftless/spec";
+import { MemoryComparisonStore, MemoryDirtyStore } from "./memory-stores.ts";
 
 /** A URL, or anything that has one. */
 type End = string | { url: string };
@@ -51,34 +48,6 @@ export interface JobRunner {
   trial(source: End, target: End, settings?: JobSettings, rows?: number): Promise<TrialReport>;
 }
 
-export class MemoryDirtyStore implements StreamDirtyStore {
-  private kept: (ChunkId & { row: DirtyRow; superseded?: boolean })[] = [];
-
-  get rows(): DirtyRow[] {
-    return this.kept.toSorted((left, right) => left.chunk - right.chunk).map(({ row }) => row);
-  }
-
-  async add(chunk: ChunkId, _first: number, rows: readonly DirtyRow[]): Promise<void> {
-    for (const row of rows) this.kept.push({ ...chunk, row });
-  }
-
-  async clear(scope: Partial<ChunkId>): Promise<void> {
-    const parts = Object.keys(scope) as (keyof ChunkId)[];
-    this.kept = this.kept.filter((entry) => parts.some((part) => entry[part] !== scope[part]));
-  }
-
-  async outstanding(): Promise<DirtyKey[]> {
-    return this.kept.filter(({ superseded }) => !superseded).map(({ row: { table, key } }) => ({ table, key }));
-  }
-
-  async supersede(table: string, keys?: readonly DirtyRow["key"][]): Promise<void> {
-    for (const entry of this.kept) {
-      if (entry.table === table && (keys?.some((key) => isDeepStrictEqual(key, entry.row.key)) ?? true))
-        entry.superseded = true;
-    }
-  }
-}
-
 export function jobRunner(connectors: readonly Connector[]): JobRunner {
   const descriptors = connectors.map(({ descriptor }) => descriptor);
   const urlOf = (end: End): string => (typeof end === "string" ? end : end.url);
@@ -106,10 +75,15 @@ export function jobRunner(connectors: readonly Connector[]): JobRunner {
       events.push(event);
       host.emit?.(event);
     };
+    const comparisons = new MemoryComparisonStore(dirty instanceof MemoryDirtyStore ? dirty : undefined);
     const run = settings?.kind === "cdc" ? runStream : runBatch;
-    const ended = run(resolve(source, target, settings), { ...host, dirty, emit, signal: stop.signal }).then(
-      (summary) => ({ ...summary, events, dirty: dirty instanceof MemoryDirtyStore ? dirty.rows : [] }),
-    );
+    const ended = run(resolve(source, target, settings), {
+      comparisons,
+      ...host,
+      dirty,
+      emit,
+      signal: stop.signal,
+    }).then((summary) => ({ ...summary, events, dirty: dirty instanceof MemoryDirtyStore ? dirty.rows : [] }));
     return { events, ended, cancel: () => stop.abort() };
   };
 
