@@ -1,25 +1,9 @@
 import { z } from "zod";
-import { dirtyReasonSchema } from "../dirty.ts";
 import { nameSchema } from "../job.ts";
 import { logLevelSchema, runStateSchema } from "../run.ts";
+import { pageQuerySchema } from "./paging.ts";
 import { connectionInputSchema, tokenResourceSchema } from "./resources.ts";
 import { historyRangeSchema, timelineKindSchema } from "./streams.ts";
-
-export const API_LIMITS = {
-  bodyBytes: 1_048_576,
-  pageItems: 1000,
-  defaultPageItems: 100,
-  sampleRows: 100,
-  throughputSamples: 300,
-  timelineEntries: 10_000,
-  streamLogLines: 10_000,
-} as const;
-
-export const pageQuerySchema = z.object({
-  cursor: z.string().max(1000).optional().describe("The previous page's nextCursor"),
-  limit: z.coerce.number().int().min(1).max(API_LIMITS.pageItems).default(API_LIMITS.defaultPageItems),
-});
-export type PageQuery = z.infer<typeof pageQuerySchema>;
 
 export const jobQuerySchema = pageQuerySchema.extend({
   q: z.string().max(200).optional().describe("Part of the name, in any letter case"),
@@ -36,22 +20,6 @@ export const timelineQuerySchema = pageQuerySchema.extend({ kind: timelineKindSc
 export type TimelineQuery = z.infer<typeof timelineQuerySchema>;
 
 export const historyQuerySchema = z.object({ range: historyRangeSchema.default("15m") });
-
-export const dirtyGroupQuerySchema = z.object({
-  superseded: z
-    .enum(["true", "false"])
-    .optional()
-    .describe("Whether a later change has replaced the row. Left out: both"),
-});
-export type DirtyGroupQuery = z.infer<typeof dirtyGroupQuerySchema>;
-
-export const dirtyQuerySchema = pageQuerySchema.extend({
-  ...dirtyGroupQuerySchema.shape,
-  table: z.string().optional(),
-  reason: dirtyReasonSchema.optional(),
-  column: z.string().optional(),
-});
-export type DirtyQuery = z.infer<typeof dirtyQuerySchema>;
 
 export const connectionTestSchema = z.strictObject({
   name: z.string().optional().describe("A saved connection: the one to test, or the one whose secrets *** stands for"),

@@ -1,6 +1,6 @@
 import { z } from "zod";
+import { comparisonSchema } from "../comparison.ts";
 import { endpointSchema } from "../connector.ts";
-import { dirtyReasonSchema, dirtyRowSchema } from "../dirty.ts";
 import { jobSchema } from "../job.ts";
 import { problemSchema, wordsSchema } from "../problem.ts";
 import {
@@ -11,23 +11,11 @@ import {
   totalsVerdictSchema,
   verificationSchema,
 } from "../run.ts";
+import { orNull } from "./or-null.ts";
 import { requestResourceSchema, streamBriefSchema, streamResourceSchema } from "./streams.ts";
+import { lastVerdictSchema } from "./verifications.ts";
 
 const instant = z.iso.datetime();
-
-/** For named schemas. With `.nullable()`, the OpenAPI generator would make the named schema itself nullable. */
-function orNull<Schema extends z.ZodType>(schema: Schema): z.ZodUnion<[Schema, z.ZodNull]> {
-  return z.union([schema, z.null()]);
-}
-
-export interface Page<Item> {
-  items: Item[];
-  nextCursor: string | null;
-}
-
-export function pageOf<Item>(item: z.ZodType<Item>): z.ZodType<Page<Item>> {
-  return z.object({ items: z.array(item), nextCursor: z.string().nullable().describe("Pass as ?cursor= for more") });
-}
 
 /** RFC 9457, with our problem's facts as extension members. */
 export const problemDocumentSchema = problemSchema
@@ -48,6 +36,9 @@ export type ConnectionResource = z.infer<typeof connectionResourceSchema>;
 export const runActionSchema = z.enum(["cancel", "resume"]);
 export type RunAction = z.infer<typeof runActionSchema>;
 
+export const runVerdictSchema = z.enum([...totalsVerdictSchema.options, "inconclusive"]);
+export type RunVerdict = z.infer<typeof runVerdictSchema>;
+
 export const runBriefSchema = z
   .object({
     id: z.string(),
@@ -64,7 +55,8 @@ export const runBriefSchema = z
     rowsWritten: z.int(),
     rowsDirty: z.int(),
     rowsEstimated: z.int().nullable(),
-    verdict: totalsVerdictSchema.nullable(),
+    verdict: runVerdictSchema.nullable().describe("Of its rows if it compared them, and otherwise of its totals"),
+    verificationId: z.string().nullable().describe("Its latest verification row by row"),
     error: orNull(problemSchema),
     retrying: orNull(wordsSchema).describe("Why it is in the phase retrying"),
     stream: orNull(streamBriefSchema).describe("Null for a batch run, and before a CDC run's first report"),
@@ -80,7 +72,8 @@ export type RunBrief = z.infer<typeof runBriefSchema>;
 export const runResourceSchema = runBriefSchema
   .extend({
     progress: orNull(progressSchema),
-    verification: orNull(verificationSchema),
+    verification: orNull(verificationSchema).describe("The check of totals"),
+    comparison: orNull(comparisonSchema).describe("The report of its latest verification row by row"),
     stream: orNull(streamResourceSchema),
   })
   .meta({ id: "Run" });
@@ -99,6 +92,9 @@ export const jobActionSchema = z.enum([
   "copy",
   "suspend",
   "reset",
+  "verify",
+  "repair",
+  "replay",
 ]);
 export type JobAction = z.infer<typeof jobActionSchema>;
 
@@ -110,6 +106,8 @@ export const jobResourceSchema = z
     spec: jobSchema,
     actions: z.array(jobActionSchema).describe("What is allowed now"),
     lastRun: orNull(runBriefSchema),
+    lastVerdict: orNull(lastVerdictSchema).describe("The newer of the last verification and the last check of totals"),
+    activeVerificationId: z.string().nullable().describe("The Verify now or the repair that is queued or running"),
     createdAt: instant,
     updatedAt: instant,
   })
@@ -150,16 +148,6 @@ export const throughputSampleSchema = z
   .object({ at: instant, rowsPerSecond: z.number(), bytesPerSecond: z.number() })
   .meta({ id: "ThroughputSample" });
 export type ThroughputSample = z.infer<typeof throughputSampleSchema>;
-
-export const dirtyRowResourceSchema = dirtyRowSchema
-  .extend({ id: z.string(), superseded: z.boolean().describe("CDC: a later change or copy has replaced it") })
-  .meta({ id: "DirtyRow" });
-export type DirtyRowResource = z.infer<typeof dirtyRowResourceSchema>;
-
-export const dirtyGroupSchema = z
-  .object({ table: z.string(), column: z.string().nullable(), reason: dirtyReasonSchema, count: z.int() })
-  .meta({ id: "DirtyGroup" });
-export type DirtyGroup = z.infer<typeof dirtyGroupSchema>;
 
 export const tokenResourceSchema = z
   .object({ id: z.string(), name: z.string(), start: z.string(), createdAt: instant, lastUsedAt: instant.nullable() })

@@ -2,8 +2,7 @@ import { z } from "zod";
 import { milestoneSchema, streamRequestSchema, streamStatusSchema, streamTableSchema } from "../stream.ts";
 
 const instant = z.iso.datetime();
-const { lagSeconds, lagBytes, purges, rowsDirty, position, gtids, sourceHeardAt, committedAt } =
-  streamStatusSchema.shape;
+const { lagSeconds, lagBytes, purges, position, gtids, sourceHeardAt, committedAt } = streamStatusSchema.shape;
 
 export const streamBriefSchema = z
   .object({
@@ -12,7 +11,7 @@ export const streamBriefSchema = z
     consistent: z.boolean().nullable().describe("Of the tables that are in step. Null unless the report is current"),
     consistentAsOf: instant.nullable().describe("By the last report, the moment of the source that the target shows"),
     tablesOutOfStep: z.int(),
-    rowsDirty,
+    rowsDirty: z.int().describe("Those that are open"),
     lagSeconds,
     lagBytes,
     changesPerSecond: z.number().nullable(),
@@ -47,6 +46,8 @@ export const timelineKindSchema = z.enum([
   "action",
   "restart",
   "failure",
+  "mismatch",
+  "repair",
 ]);
 export type TimelineKind = z.infer<typeof timelineKindSchema>;
 
