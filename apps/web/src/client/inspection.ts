@@ -11,7 +11,7 @@ import { request, requestItems } from "./request.ts";
 const SAMPLE_ROWS = 5;
 
 /** These questions reach the user's databases, so they are not repeated behind the user's back. */
-const ON_DEMAND = { refetchOnWindowFocus: false, refetchOnReconnect: false } as const;
+export const ON_DEMAND = { refetchOnWindowFocus: false, refetchOnReconnect: false } as const;
 
 /** `savedJob` names the job whose secrets stand in for `***` in the source's URL. */
 export function useSourceTables(source: string, savedJob: string | undefined): UseQueryResult<TableListing[]> {

@@ -34,13 +34,17 @@ export function unreachable(): DriftlessError {
   });
 }
 
+export function apiUrl(path: string, query: Query): string {
+  const url = new URL(`/api/v1${path}`, window.location.origin);
+  for (const [key, value] of Object.entries(query)) if (value) url.searchParams.set(key, String(value));
+  return url.href;
+}
+
 export async function send(
   path: string,
   { query = {}, body, headers, ...init }: RequestOptions = {},
 ): Promise<Response> {
-  const url = new URL(`/api/v1${path}`, window.location.origin);
-  for (const [key, value] of Object.entries(query)) if (value) url.searchParams.set(key, String(value));
-  const response = await fetch(url, {
+  const response = await fetch(apiUrl(path, query), {
     ...init,
     cache: "no-store",
     headers: body === undefined ? headers : { "Content-Type": "application/json", ...headers },

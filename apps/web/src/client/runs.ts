@@ -1,15 +1,4 @@
-import type {
-  DirtyGroup,
-  DirtyReason,
-  DirtyRowResource,
-  LogLevel,
-  LogLine,
-  Page,
-  RunAction,
-  RunBrief,
-  RunResource,
-  ThroughputSample,
-} from "@driftless/spec";
+import type { LogLevel, LogLine, RunAction, RunBrief, RunResource, ThroughputSample } from "@driftless/spec";
 import {
   keepPreviousData,
   type UseMutationResult,
@@ -21,30 +10,20 @@ import {
 import { type PagedList, usePagedList } from "./pages.ts";
 import { request, requestItems } from "./request.ts";
 
-export const DIRTY_PAGE_ROWS = 20;
-
-export type Superseded = "true" | "false";
-
-export interface DirtyFilter {
-  table: string | null;
-  reason: DirtyReason | null;
-  column: string | null;
-}
-
 export function runPath(id: string): string {
   return `/runs/${encodeURIComponent(id)}`;
 }
 
-export function isActive({ state }: RunBrief): boolean {
+export function isActive({ state }: Pick<RunBrief, "state">): boolean {
   return state === "queued" || state === "running";
 }
 
 /** Holds the state, so that the details are read once more when the run ends. */
-function detailKey(run: RunBrief, detail: string): unknown[] {
+export function detailKey(run: RunBrief, detail: string): unknown[] {
   return ["runs", run.id, detail, run.state];
 }
 
-function detailInterval(run: RunBrief): number | false {
+export function detailInterval(run: RunBrief): number | false {
   return isActive(run) && 2000;
 }
 
@@ -77,29 +56,6 @@ export function useThroughput(run: RunBrief): UseQueryResult<ThroughputSample[]>
   return useQuery({
     queryKey: detailKey(run, "throughput"),
     queryFn: () => requestItems<ThroughputSample>(`${runPath(run.id)}/throughput`),
-    placeholderData: keepPreviousData,
-    refetchInterval: detailInterval(run),
-  });
-}
-
-export function useDirtyGroups(run: RunBrief, superseded: Superseded): UseQueryResult<DirtyGroup[]> {
-  return useQuery({
-    queryKey: [...detailKey(run, "dirty-groups"), superseded],
-    queryFn: () => requestItems<DirtyGroup>(`${runPath(run.id)}/dirty-groups`, { query: { superseded } }),
-    placeholderData: keepPreviousData,
-    refetchInterval: detailInterval(run),
-  });
-}
-
-export function useDirtyRows(
-  run: RunBrief,
-  filter: DirtyFilter & { superseded: Superseded },
-  cursor: string | undefined,
-): UseQueryResult<Page<DirtyRowResource>> {
-  const query = { ...filter, cursor, limit: DIRTY_PAGE_ROWS };
-  return useQuery({
-    queryKey: [...detailKey(run, "dirty-rows"), query],
-    queryFn: () => request<Page<DirtyRowResource>>(`${runPath(run.id)}/dirty-rows`, { query }),
     placeholderData: keepPreviousData,
     refetchInterval: detailInterval(run),
   });

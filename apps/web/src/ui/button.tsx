@@ -1,5 +1,5 @@
 import clsx from "clsx";
-import { LoaderCircle, type LucideIcon } from "lucide-react";
+import { Download, LoaderCircle, type LucideIcon } from "lucide-react";
 import Link from "next/link";
 import type { ComponentProps, ReactNode } from "react";
 
@@ -58,5 +58,15 @@ export function ButtonLink({
       {Icon && <Icon />}
       {children}
     </Link>
+  );
+}
+
+/** A file from the API, which the browser saves as it arrives. */
+export function DownloadLink({ href, label, children }: { href: string; label?: string; children: string }): ReactNode {
+  return (
+    <a href={href} download aria-label={label} className={classesOf("plain", children)}>
+      <Download />
+      {children}
+    </a>
   );
 }

@@ -1,5 +1,6 @@
 import * as Radix from "@radix-ui/react-dialog";
 import type { UseMutationResult } from "@tanstack/react-query";
+import clsx from "clsx";
 import { X } from "lucide-react";
 import { useTranslations } from "next-intl";
 import { type ReactNode, useState } from "react";
@@ -9,10 +10,11 @@ import { ErrorNotice } from "./problem-notice.tsx";
 interface DialogProps {
   title: string;
   trigger: ReactNode;
+  wide?: boolean;
   children: (close: () => void) => ReactNode;
 }
 
-export function Dialog({ title, trigger, children }: DialogProps): ReactNode {
+export function Dialog({ title, trigger, wide, children }: DialogProps): ReactNode {
   const t = useTranslations("common");
   const [open, setOpen] = useState(false);
   return (
@@ -24,7 +26,10 @@ export function Dialog({ title, trigger, children }: DialogProps): ReactNode {
             aria-describedby={undefined}
             // A stray click must not throw away a half-filled form.
             onInteractOutside={(event) => event.preventDefault()}
-            className="relative mx-auto flex max-w-xl flex-col gap-4 rounded-xl border bg-surface p-5 shadow-2xl"
+            className={clsx(
+              "relative mx-auto flex flex-col gap-4 rounded-xl border bg-surface p-5 shadow-2xl",
+              wide ? "max-w-3xl" : "max-w-xl",
+            )}
           >
             <Radix.Title className="pr-8 text-lg font-semibold">{title}</Radix.Title>
             {children(() => setOpen(false))}

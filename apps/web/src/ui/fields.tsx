@@ -76,7 +76,7 @@ export function SqlField({ label, help, error, onChange, ...input }: SqlFieldPro
           {...control}
           rows={1}
           spellCheck={false}
-          className="control field-sizing-content h-auto min-h-9 py-1.5 font-mono"
+          className="control field-sizing-content h-auto max-h-96 min-h-9 py-1.5 font-mono"
           onChange={(event) => onChange(event.target.value)}
         />
       )}

@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { valuePieces } from "./value-pieces.ts";
+import { differingSpan, valuePieces } from "./value-pieces.ts";
 
 it.each([
   ["plain 文本 text", "plain 文本 text"],
@@ -15,4 +15,15 @@ it.each([
       .map((piece) => (piece.escape ? `[${piece.text}]` : piece.text))
       .join(""),
   ).toBe(shown);
+});
+
+it.each([
+  ["Ada", "ada", "A"],
+  ["ada ", "ada", " "],
+  ["ada", "ada ", ""],
+  ["aa", "a", "a"],
+  ["08:00:00.000001", "08:00:00.000002", "1"],
+  ["a😀b", "a😁b", "😀"],
+])("finds where %j differs from %j", (value, other, differing) => {
+  expect(value.slice(...differingSpan(value, other))).toBe(differing);
 });

@@ -30,3 +30,16 @@ export function valuePieces(value: string): Piece[] {
   if (at < value.length) pieces.push({ at, text: value.slice(at), escape: false });
   return pieces;
 }
+
+export type Span = readonly [from: number, to: number];
+
+/** The stretch of `value` that is left once the start and the end that it shares with `other` are taken off. */
+export function differingSpan(value: string, other: string): Span {
+  const [ours, theirs] = [Array.from(value), Array.from(other)];
+  const most = Math.min(ours.length, theirs.length);
+  let start = 0;
+  while (start < most && ours[start] === theirs[start]) start++;
+  let end = 0;
+  while (start + end < most && ours.at(-1 - end) === theirs.at(-1 - end)) end++;
+  return [ours.slice(0, start).join("").length, ours.slice(0, ours.length - end).join("").length];
+}

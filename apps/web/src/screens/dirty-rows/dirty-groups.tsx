@@ -1,14 +1,14 @@
 import type { DirtyGroup } from "@driftless/spec";
 import { useTranslations } from "next-intl";
 import type { ReactNode } from "react";
-import type { DirtyFilter } from "@/client/runs.ts";
+import type { DirtyGroupFilter } from "@/client/dirty-rows.ts";
 import { useFormats } from "@/i18n/use-formats.ts";
 import { Card } from "@/ui/card.tsx";
 import { Shortened } from "@/ui/more.tsx";
 
-export const NO_FILTER: DirtyFilter = { table: null, reason: null, column: null };
+export const NO_FILTER: DirtyGroupFilter = { table: null, reason: null, column: null };
 
-export function countMatching(groups: DirtyGroup[], filter: DirtyFilter): number {
+export function countMatching(groups: DirtyGroup[], filter: DirtyGroupFilter): number {
   return groups
     .filter((group) =>
       (["table", "reason", "column"] as const).every((part) => !filter[part] || filter[part] === group[part]),
@@ -18,8 +18,8 @@ export function countMatching(groups: DirtyGroup[], filter: DirtyFilter): number
 
 interface DirtyGroupsProps {
   groups: DirtyGroup[];
-  filter: DirtyFilter;
-  onFilter: (filter: DirtyFilter) => void;
+  filter: DirtyGroupFilter;
+  onFilter: (filter: DirtyGroupFilter) => void;
 }
 
 export function DirtyGroups({ groups, filter, onFilter }: DirtyGroupsProps): ReactNode {
@@ -28,7 +28,7 @@ export function DirtyGroups({ groups, filter, onFilter }: DirtyGroupsProps): Rea
   const largestFirst = groups.toSorted((one, other) => other.count - one.count);
   const reasons = [...new Set(largestFirst.map(({ reason }) => reason))];
 
-  function choice(narrowed: Partial<DirtyFilter>, label: ReactNode): ReactNode {
+  function choice(narrowed: Partial<DirtyGroupFilter>, label: ReactNode): ReactNode {
     const next = { ...NO_FILTER, ...narrowed };
     return (
       <button

@@ -1,40 +1,23 @@
 "use client";
 
-import { type DirtyGroup, dirtyReasonSchema, type RunBrief } from "@driftless/spec";
-import { ChevronLeft, ChevronRight, ListChecks, SearchX } from "lucide-react";
+import { DIRTY_ROW_LIMITS, DIRTY_VALUE_BYTES, dirtyStateSchema, type RunBrief } from "@driftless/spec";
+import { ListChecks } from "lucide-react";
 import { useTranslations } from "next-intl";
-import { parseAsArrayOf, parseAsString, parseAsStringLiteral, useQueryStates } from "nuqs";
-import type { ReactNode } from "react";
+import { useQueryStates } from "nuqs";
+import { type ReactNode, useState } from "react";
+import { type DirtyTally, useDirtyAction, useDirtyGroups } from "@/client/dirty-rows.ts";
 import { jobPath } from "@/client/jobs.ts";
-import {
-  DIRTY_PAGE_ROWS,
-  type DirtyFilter,
-  isActive,
-  runPath,
-  type Superseded,
-  useDirtyGroups,
-  useDirtyRows,
-  useRun,
-} from "@/client/runs.ts";
-import { Button } from "@/ui/button.tsx";
+import { isActive, runPath, useRun } from "@/client/runs.ts";
+import { useFormats } from "@/i18n/use-formats.ts";
 import { Card } from "@/ui/card.tsx";
 import { Segments } from "@/ui/choices.tsx";
 import { Empty } from "@/ui/empty.tsx";
 import { Loaded, LoadedPage } from "@/ui/loaded.tsx";
+import { Notice } from "@/ui/notice.tsx";
 import { PageHeader } from "@/ui/page-header.tsx";
-import { countMatching, DirtyGroups, NO_FILTER } from "./dirty-groups.tsx";
-import { DirtyRowItem } from "./dirty-row.tsx";
-
-const SUPERSEDED: Superseded[] = ["false", "true"];
-
-const URL_STATE = {
-  superseded: parseAsStringLiteral(SUPERSEDED).withDefault("false"),
-  table: parseAsString,
-  column: parseAsString,
-  reason: parseAsStringLiteral(dirtyReasonSchema.options),
-  /** The cursors of the pages passed so far, since the API pages only forwards. */
-  after: parseAsArrayOf(parseAsString).withDefault([]),
-};
+import { DirtyBrowser } from "./dirty-browser.tsx";
+import { TallyNotice } from "./dirty-tally.tsx";
+import { DIRTY_URL_STATE } from "./dirty-url.ts";
 
 export function DirtyRowsPage({ id }: { id: string }): ReactNode {
   return <LoadedPage query={useRun(id)}>{(run) => <DirtyRowsOf run={run} />}</LoadedPage>;
@@ -42,118 +25,61 @@ export function DirtyRowsPage({ id }: { id: string }): ReactNode {
 
 function DirtyRowsOf({ run }: { run: RunBrief }): ReactNode {
   const t = useTranslations();
-  const [{ superseded }, setUrlState] = useQueryStates(URL_STATE, { history: "push" });
-  const groups = useDirtyGroups(run, superseded);
+  const formats = useFormats();
+  const [{ state }, setUrlState] = useQueryStates(DIRTY_URL_STATE, { history: "push" });
+  const groups = useDirtyGroups(run, state);
+  const [tally, setTally] = useState<DirtyTally>();
+  const act = useDirtyAction(run.id, setTally);
   const cdc = run.kind === "cdc";
   const trail = [
     { href: "/", label: t("pages.jobs") },
     { href: jobPath(run.job), label: run.job },
     { href: runPath(run.id), label: t("pages.run") },
   ];
+  const { states, expired = 0, items: shownGroups = [] } = groups.data ?? {};
+  const notStored = shownGroups.reduce((sum, group) => sum + group.notStored, 0);
+  const everHad = expired > 0 || Object.values(states ?? {}).some(Boolean);
+  const limits = {
+    rows: DIRTY_ROW_LIMITS.storedRows,
+    size: formats.bytes(DIRTY_ROW_LIMITS.storedBytes),
+    days: DIRTY_ROW_LIMITS.keptDays,
+    valueSize: formats.bytes(DIRTY_VALUE_BYTES),
+  };
+  const none = everHad ? (`noneIn.${state}` as const) : isActive(run) ? "noneYet" : "none";
   return (
     <>
       <PageHeader trail={trail} title={t("pages.dirtyRows")} subtitle={t(cdc ? "dirty.streamHelp" : "dirty.help")}>
-        {cdc && (
-          <Segments
-            label={t("run.state")}
-            choices={SUPERSEDED.map((value) => ({
-              value,
-              label: t(value === "true" ? "dirty.superseded" : "dirty.outstanding"),
-            }))}
-            value={superseded}
-            onChange={(value) => setUrlState({ superseded: value, after: [] })}
-          />
-        )}
+        <Segments
+          label={t("run.state")}
+          choices={dirtyStateSchema.options.map((value) => ({
+            value,
+            label: `${t(`dirty.state.${value}`)}${states ? ` ${formats.count(states[value])}` : ""}`,
+          }))}
+          value={state}
+          onChange={(value) => setUrlState({ state: value, after: [] })}
+        />
       </PageHeader>
+      {notStored > 0 && (
+        <Notice tone="caution" title={t("dirty.notStored", { count: notStored })}>
+          <p>{t("dirty.notStoredHelp")}</p>
+        </Notice>
+      )}
+      {expired > 0 && <Notice tone="active" title={t("dirty.expired", { count: expired, days: limits.days })} />}
       <Loaded query={groups}>
-        {(items) =>
+        {({ items }) =>
           items.length === 0 ? (
             <Card flush>
-              <Empty
-                icon={ListChecks}
-                title={t(cdc ? "dirty.noMatch" : isActive(run) ? "dirty.noneYet" : "dirty.none")}
-              />
+              <Empty icon={ListChecks} title={t(`dirty.${none}`)} />
             </Card>
           ) : (
-            <Browser run={run} groups={items} />
+            <DirtyBrowser run={run} groups={items} act={act} />
           )
         }
       </Loaded>
+      <p className="text-xs text-muted">{t(cdc ? "dirty.streamLimits" : "dirty.limits", limits)}</p>
+      {tally && (
+        <TallyNotice tally={tally} pending={act.isPending} error={act.error} onClose={() => setTally(undefined)} />
+      )}
     </>
-  );
-}
-
-function Browser({ run, groups }: { run: RunBrief; groups: DirtyGroup[] }): ReactNode {
-  const t = useTranslations("dirty");
-  const [{ after, ...filter }, setUrlState] = useQueryStates(URL_STATE, { history: "push" });
-  const page = useDirtyRows(run, filter, after.at(-1));
-  const setFilter = (next: Partial<DirtyFilter>): unknown => setUrlState({ ...next, after: [] });
-  const turnTo = (cursors: string[]): unknown => setUrlState({ after: cursors }, { scroll: true });
-  const skipped = after.length * DIRTY_PAGE_ROWS;
-
-  const menus = (["table", "column"] as const).map((part) => {
-    const within = groups.filter(({ table }) => part === "table" || !filter.table || table === filter.table);
-    const names = new Set([...within.map((group) => group[part]), filter[part]].filter((name) => name !== null));
-    return (
-      <select
-        key={part}
-        aria-label={t(`${part}Filter`)}
-        className="control sm:w-48"
-        value={filter[part] ?? ""}
-        onChange={(event) => setFilter({ column: null, [part]: event.target.value || null })}
-      >
-        <option value="">{t(`${part}Any`)}</option>
-        {[...names].sort().map((name) => (
-          <option key={name} value={name}>
-            {name}
-          </option>
-        ))}
-      </select>
-    );
-  });
-
-  return (
-    <div className="grid grid-cols-1 items-start gap-5 lg:grid-cols-[18rem_minmax(0,1fr)]">
-      <DirtyGroups groups={groups} filter={filter} onFilter={setFilter} />
-      <Card flush title={t("rows")} actions={<div className="flex gap-2 max-sm:w-full">{menus}</div>}>
-        <Loaded inset query={page}>
-          {({ items, nextCursor }) =>
-            items.length === 0 ? (
-              <Empty icon={SearchX} title={t("noMatch")}>
-                <Button onClick={() => setFilter(NO_FILTER)}>{t("clear")}</Button>
-              </Empty>
-            ) : (
-              <div aria-busy={page.isPlaceholderData} className="divide-y aria-busy:opacity-50">
-                {items.map((row) => (
-                  <DirtyRowItem key={row.id} row={row} />
-                ))}
-                <nav aria-label={t("paging")} className="flex items-center gap-2 px-4 py-3 sm:px-5">
-                  <p className="grow text-muted">
-                    {t("range", {
-                      from: skipped + 1,
-                      to: skipped + items.length,
-                      count: countMatching(groups, filter),
-                    })}
-                  </p>
-                  <Button
-                    icon={ChevronLeft}
-                    label={t("previous")}
-                    disabled={after.length === 0}
-                    onClick={() => turnTo(after.slice(0, -1))}
-                  />
-                  <Button
-                    icon={ChevronRight}
-                    label={t("next")}
-                    disabled={!nextCursor}
-                    busy={page.isPlaceholderData}
-                    onClick={() => nextCursor && turnTo([...after, nextCursor])}
-                  />
-                </nav>
-              </div>
-            )
-          }
-        </Loaded>
-      </Card>
-    </div>
   );
 }

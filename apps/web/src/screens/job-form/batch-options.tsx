@@ -2,9 +2,8 @@ import { DEFAULTS, jobSchema, tableRules, writeModeSchema } from "@driftless/spe
 import { useTranslations } from "next-intl";
 import { type ReactNode, useState } from "react";
 import { useConnectorOf } from "@/client/connections.ts";
-import { VALUE_RULES } from "@/screens/run/rule-uses.tsx";
 import { Card } from "@/ui/card.tsx";
-import { Checkbox, ChoiceCards } from "@/ui/choices.tsx";
+import { ChoiceCards } from "@/ui/choices.tsx";
 import { SqlField } from "@/ui/fields.tsx";
 import { Fold } from "@/ui/fold.tsx";
 import { RowList } from "@/ui/row-list.tsx";
@@ -12,6 +11,7 @@ import { unlessEmpty } from "./goal.ts";
 import { IncrementalFields } from "./incremental-fields.tsx";
 import { DurationField, ShareField } from "./option-fields.tsx";
 import type { StepProps } from "./step.ts";
+import { ValueRuleChoices } from "./verify-options.tsx";
 
 type OptionsProps = Pick<StepProps, "job" | "onChange">;
 
@@ -97,17 +97,7 @@ export function RareOptions({ job: { schemaChanges, values, sql }, onChange }: O
       </Fold>
       <Fold open={inUse.values !== undefined} title={t("values.title")}>
         <p className="text-muted">{t("values.help")}</p>
-        <div className="grid gap-4 sm:grid-cols-2">
-          {VALUE_RULES.map((rule) => (
-            <Checkbox
-              key={rule}
-              label={t(`values.${rule}`)}
-              help={t(`values.${rule}Help`)}
-              checked={values?.[rule] ?? false}
-              onChange={(on) => onChange({ values: unlessEmpty({ ...values, [rule]: on || undefined }) })}
-            />
-          ))}
-        </div>
+        <ValueRuleChoices values={values} onChange={onChange} />
       </Fold>
       <Fold open={inUse.sql !== undefined} title={t("options.sql.title")}>
         <p className="text-muted">{t("options.sql.help")}</p>

@@ -1,4 +1,4 @@
-import type { ColumnMapping, CopiedColumn, TablePreview, TableRule } from "@driftless/spec";
+import type { ColumnMapping, CopiedColumn, Job, TablePreview, TableRule } from "@driftless/spec";
 import clsx from "clsx";
 import { KeyRound, SlidersHorizontal, TriangleAlert } from "lucide-react";
 import { useTranslations } from "next-intl";
@@ -10,7 +10,7 @@ import { ColumnSettings } from "./column-settings.tsx";
 import { columnEntryFor, isConstant, setColumn, setConstants } from "./table-rules.ts";
 
 interface ColumnMapProps {
-  batch: boolean;
+  kind: Job["kind"];
   rule: TableRule;
   sourceColumns: TablePreview["sourceColumns"];
   mappings: ColumnMapping[];
@@ -28,10 +28,11 @@ function TypeName({ children }: { children: string }): ReactNode {
   );
 }
 
-export function ColumnMap({ batch, rule, sourceColumns, mappings, onChange }: ColumnMapProps): ReactNode {
+export function ColumnMap({ kind, rule, sourceColumns, mappings, onChange }: ColumnMapProps): ReactNode {
   const t = useTranslations("mapping");
   const ruleName = useTranslations("values");
   const say = useWords();
+  const compares = kind === "verify";
   const all = sourceColumns.map(({ name }) => name);
   const chosen = rule.columns ?? all;
   const constants = rule.columns?.filter(isConstant) ?? [];
@@ -60,7 +61,7 @@ export function ColumnMap({ batch, rule, sourceColumns, mappings, onChange }: Co
               <label className="flex items-center gap-2.5">
                 <input
                   type="checkbox"
-                  aria-label={t("copyColumn", { name })}
+                  aria-label={t(compares ? "compareColumn" : "copyColumn", { name })}
                   checked={entry !== undefined}
                   disabled={entry !== undefined && copied.length === 1}
                   onChange={(event) => change(name, event.target.checked ? {} : null)}
@@ -81,17 +82,19 @@ export function ColumnMap({ batch, rule, sourceColumns, mappings, onChange }: Co
               />
               <div className="flex items-center justify-between gap-1">
                 <TypeName>{mapping ? mapping.targetType : NOT_APPLICABLE}</TypeName>
-                {batch && entry && (
+                {kind !== "cdc" && entry && (
                   <Button
                     variant={own.type || own.values ? "plain" : "quiet"}
                     icon={SlidersHorizontal}
-                    label={t("columnSettings", { name })}
+                    label={t(compares ? "columnRules" : "columnSettings", { name })}
                     aria-expanded={opened === name}
                     onClick={() => setOpened(opened === name ? undefined : name)}
                   />
                 )}
               </div>
-              {entry && opened === name && <ColumnSettings {...own} onChange={(settings) => change(name, settings)} />}
+              {entry && opened === name && (
+                <ColumnSettings {...own} typed={kind === "batch"} onChange={(settings) => change(name, settings)} />
+              )}
               {mapping?.rules?.map((applied) => (
                 <p key={applied} className="col-span-full pl-6.5 text-xs text-muted">
                   {ruleName(applied)}
@@ -113,7 +116,7 @@ export function ColumnMap({ batch, rule, sourceColumns, mappings, onChange }: Co
             variant="quiet"
             onClick={() => onChange(setConstants({ ...rule, columns: undefined }, all, constants))}
           >
-            {t("resetColumns")}
+            {t(compares ? "compareAll" : "resetColumns")}
           </Button>
         </div>
       )}

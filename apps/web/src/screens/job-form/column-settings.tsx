@@ -25,14 +25,16 @@ export function TypeField(props: {
 }
 
 interface ColumnSettingsProps extends Pick<CopiedColumn, "type" | "values"> {
+  /** The job creates tables, so the column can be given a type. */
+  typed: boolean;
   onChange: (change: Partial<CopiedColumn>) => void;
 }
 
-export function ColumnSettings({ type, values, onChange }: ColumnSettingsProps): ReactNode {
+export function ColumnSettings({ typed, type, values, onChange }: ColumnSettingsProps): ReactNode {
   const t = useTranslations();
   return (
     <div className="col-span-full grid gap-3 py-2 sm:grid-cols-3 sm:pl-6.5">
-      <TypeField value={type} onChange={(typed) => onChange({ type: typed })} />
+      {typed && <TypeField value={type} onChange={(text) => onChange({ type: text })} />}
       {VALUE_RULES.map((rule) => (
         <SelectField
           key={rule}

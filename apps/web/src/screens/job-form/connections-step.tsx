@@ -74,10 +74,12 @@ export function ConnectionsStep({ job, saved, onChange }: StepProps): ReactNode 
 }
 
 function Side(props: ConnectionChoice): ReactNode {
-  const { side, connections, value, onChange } = props;
+  const { side, kind, connections, value, onChange } = props;
   const t = useTranslations();
   const test = useTestConnection();
   const chosen = connections.find(({ name }) => name === value);
+
+  const wording = kind === "verify" ? (`form.compare.${side}` as const) : (`form.${side}` as const);
 
   function choose(name: string): void {
     test.reset();
@@ -85,7 +87,7 @@ function Side(props: ConnectionChoice): ReactNode {
   }
 
   return (
-    <Card title={t(`form.${side}`)} help={t(`form.${side}Help`)}>
+    <Card title={t(wording)} help={t(`${wording}Help`)}>
       <ConnectionSelect {...props} label={t(`form.${side}Connection`)} onChange={choose} />
       <div className="flex flex-wrap gap-2">
         <ConnectionDialog side={side} onSaved={choose} trigger={<Button icon={Plus}>{t("connections.new")}</Button>} />

@@ -8,6 +8,8 @@ import { TypeField } from "./column-settings.tsx";
 import { isConstant, setConstants } from "./table-rules.ts";
 
 interface ConstantColumnsProps {
+  /** The job creates tables, so a column can be given a type. */
+  typed: boolean;
   rule: TableRule;
   /** The source's columns. */
   all: string[];
@@ -22,7 +24,7 @@ function kindOf(value: ConstantColumn["value"]): ValueKind {
   return typeof value === "number" ? "integer" : `${value}`;
 }
 
-export function ConstantColumns({ rule, all, onChange }: ConstantColumnsProps): ReactNode {
+export function ConstantColumns({ typed, rule, all, onChange }: ConstantColumnsProps): ReactNode {
   const t = useTranslations("constants");
   const [initial] = useState(rule.columns?.filter(isConstant) ?? []);
   return (
@@ -71,7 +73,7 @@ export function ConstantColumns({ rule, all, onChange }: ConstantColumnsProps): 
                 onChange={(value = 0) => set({ ...row, value })}
               />
             )}
-            <TypeField value={row.type} onChange={(type) => set({ ...row, type })} />
+            {typed && <TypeField value={row.type} onChange={(type) => set({ ...row, type })} />}
           </>
         )}
       </RowList>

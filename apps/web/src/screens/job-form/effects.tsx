@@ -1,5 +1,5 @@
 import { DEFAULTS, type Job, type TablePreview, type WriteMode } from "@driftless/spec";
-import { ListPlus, Merge, Plus, RefreshCw } from "lucide-react";
+import { ListPlus, Merge, Plus, RefreshCw, Scale } from "lucide-react";
 import { useTranslations } from "next-intl";
 import type { ReactNode } from "react";
 import { useWords } from "@/i18n/use-words.ts";
@@ -11,18 +11,20 @@ import { Notice } from "@/ui/notice.tsx";
 import { Renamed } from "@/ui/renamed.tsx";
 import { type Group, groupBy } from "./group-by.ts";
 
-type Effect = WriteMode | "create" | "sync";
+type Effect = WriteMode | "create" | "sync" | "compare";
 
 const LOOKS: Record<Effect, BadgeLook> = {
   create: { tone: "active", icon: Plus },
   append: { tone: "neutral", icon: ListPlus },
   upsert: { tone: "neutral", icon: Merge },
   sync: { tone: "neutral", icon: RefreshCw },
+  compare: { tone: "neutral", icon: Scale },
   overwrite: { tone: "caution" },
 };
 
 function effectOnExisting({ kind, write = DEFAULTS.write, cdc = {} }: Job): Effect {
   if (kind === "batch") return write;
+  if (kind === "verify") return "compare";
   return cdc.existingRows === "replace" && (cdc.start ?? "snapshot") === "snapshot" ? "overwrite" : "sync";
 }
 
@@ -36,7 +38,11 @@ export function Effects({ job, tables }: { job: Job; tables: TablePreview[] }): 
   );
   const created = targets.filter(([{ creates }]) => creates).length;
   const existing = targets.length - created;
-  const summary = t("summary", { target: endpointLabel(job.target), created, existing });
+  const target = endpointLabel(job.target);
+  const summary =
+    write === "compare"
+      ? t("compareSummary", { target, count: targets.length })
+      : t("summary", { target, created, existing });
   return (
     <Card flush title={t("title")} help={summary}>
       {write === "overwrite" && existing > 0 && (
@@ -64,6 +70,7 @@ function TargetEffect({ sources, write }: { sources: Group<TablePreview>; write:
   const t = useTranslations("effects");
   const say = useWords();
   const [{ from, to, creates, columns, constants, position }] = sources;
+  const effect = creates && write !== "compare" ? "create" : write;
   const merged = sources.length > 1;
   const sized = sources.every(({ rows }) => rows !== null);
   const facts = [
@@ -79,7 +86,7 @@ function TargetEffect({ sources, write }: { sources: Group<TablePreview>; write:
     <li className="flex flex-col gap-1 px-4 py-3 sm:px-5">
       <div className="flex items-center justify-between gap-3">
         <Renamed from={merged ? `${from}, …` : from} to={to} />
-        <Badge {...LOOKS[creates ? "create" : write]}>{t(creates ? "create" : write)}</Badge>
+        <Badge {...LOOKS[effect]}>{t(effect)}</Badge>
       </div>
       <p className="text-xs text-muted">{facts.filter(Boolean).join(" · ")}</p>
       {[...cautions].map(([column, caution]) => (

@@ -11,13 +11,24 @@ import { unlessEmpty } from "./goal.ts";
 import { DurationField, ShareField } from "./option-fields.tsx";
 import type { StepProps } from "./step.ts";
 import { StreamOptions } from "./stream-options.tsx";
+import { CheckAfterCopy, ValueRuleChoices } from "./verify-options.tsx";
 
 const SUGGESTED_DIRTY_ROWS = 100;
 
 export function OptionsStep({ job, onChange }: StepProps): ReactNode {
-  const t = useTranslations("options");
+  const t = useTranslations("values");
   const dirtyLimits = <DirtyLimits job={job} onChange={(dirty) => onChange({ dirty })} />;
   const tuning = <Tuning speed={job.speed} onChange={(speed) => onChange({ speed })} />;
+  if (job.kind === "verify") {
+    return (
+      <>
+        <Card title={t("compareTitle")} help={t("compareHelp")}>
+          <ValueRuleChoices values={job.values} onChange={onChange} />
+        </Card>
+        {tuning}
+      </>
+    );
+  }
   if (job.kind === "cdc") {
     return (
       <>
@@ -32,18 +43,7 @@ export function OptionsStep({ job, onChange }: StepProps): ReactNode {
       <WriteOptions job={job} onChange={onChange} />
       <RowOptions job={job} onChange={onChange} />
       {dirtyLimits}
-      <Card title={t("verify.title")}>
-        <ChoiceCards
-          label={t("verify.title")}
-          choices={(["totals", "none"] as const).map((value) => ({
-            value,
-            label: t(`verify.${value}`),
-            help: t(`verify.${value}Help`),
-          }))}
-          value={job.verify ?? DEFAULTS.verify}
-          onChange={(verify) => onChange({ verify })}
-        />
-      </Card>
+      <CheckAfterCopy job={job} onChange={onChange} />
       <RareOptions job={job} onChange={onChange} />
       {tuning}
     </>

@@ -5,7 +5,8 @@ import { useTranslations } from "next-intl";
 import type { ReactNode, RefObject } from "react";
 import { usePreflight } from "@/client/inspection.ts";
 import { jobPath, saveJob, startRun } from "@/client/jobs.ts";
-import { isActive, runPath } from "@/client/runs.ts";
+import { isActive } from "@/client/runs.ts";
+import { progressPath } from "@/client/verifications.ts";
 import { JobDefinition } from "@/screens/jobs/job-definition.tsx";
 import { Button } from "@/ui/button.tsx";
 import { ErrorNotice } from "@/ui/problem-notice.tsx";
@@ -45,7 +46,7 @@ export function ReviewStep({ job, saved, etag, onBack }: ReviewStepProps): React
       etag.current = (await saveJob(job, draft, etag.current)).etag;
       client.removeQueries({ queryKey: ["jobs"] });
       const run = action === "run" && (await startRun(job.name));
-      return run && !cdc ? runPath(run.id) : jobPath(job.name);
+      return run && !cdc ? progressPath(run) : jobPath(job.name);
     },
     onSuccess: (path) => router.replace(path),
   });
@@ -60,7 +61,7 @@ export function ReviewStep({ job, saved, etag, onBack }: ReviewStepProps): React
           <JobDefinition job={job} />
         </div>
       </div>
-      {passed && <TrialCard job={job} />}
+      {passed && job.kind !== "verify" && <TrialCard job={job} />}
       <StepBar
         onBack={onBack}
         note={preflight.data?.ok === false ? t("mendFirst") : hindrance && t(hindrance)}

@@ -16,7 +16,7 @@ import { ColumnMap } from "./column-map.tsx";
 import { ConstantColumns } from "./constant-columns.tsx";
 import { SampleRows } from "./sample-rows.tsx";
 import { narrowRule, setRule } from "./table-rules.ts";
-import { TableSettings } from "./table-settings.tsx";
+import { TableSettings, TargetWhereField } from "./table-settings.tsx";
 
 /** No target has this table, so a preview into it lists the source's columns even while the real mapping fails. */
 const ABSENT_TABLE = "driftless_preview_of_columns";
@@ -41,7 +41,8 @@ export function RuleEditor({ title, job, rule, example, onChange }: RuleEditorPr
   const t = useTranslations("mapping");
   const pattern = isPattern(rule.from);
   const sourceFilters = useConnectorOf(job.source)?.abilities.source?.where ?? true;
-  const canFilter = job.kind === "batch" ? sourceFilters : rule.where !== undefined;
+  const canFilter = job.kind === "cdc" ? rule.where !== undefined : sourceFilters;
+  const compares = job.kind === "verify";
   const single = example === undefined ? rule : narrowRule(rule, example);
   const [settled, { isPending }] = useDebounce(single, 500, {
     equalityFn: (one, other) => JSON.stringify(one) === JSON.stringify(other),
@@ -51,7 +52,8 @@ export function RuleEditor({ title, job, rule, example, onChange }: RuleEditorPr
   const preview = usePreview(previewJob(job, settled));
   const plain = usePreview({
     name,
-    kind,
+    // A comparison would stop at the absent table.
+    kind: compares ? "batch" : kind,
     source,
     target,
     tables: [{ from: single.from, query: settled.query, to: ABSENT_TABLE }],
@@ -65,7 +67,8 @@ export function RuleEditor({ title, job, rule, example, onChange }: RuleEditorPr
         {t("checking")}
       </Badge>
     ) : (
-      table && (
+      table &&
+      !(compares && table.creates) && (
         <Badge tone="active" icon={table.creates ? Plus : Table2}>
           {t(table.creates ? "creates" : "exists")}
         </Badge>
@@ -103,6 +106,7 @@ export function RuleEditor({ title, job, rule, example, onChange }: RuleEditorPr
             onChange={(where) => onChange({ ...rule, where })}
           />
         )}
+        {compares && <TargetWhereField rule={rule} onChange={onChange} />}
       </div>
       <TableSettings job={job} rule={rule} onChange={onChange} />
       <Loaded query={preview} waitingFor={t("reading")}>
@@ -117,15 +121,20 @@ export function RuleEditor({ title, job, rule, example, onChange }: RuleEditorPr
       </Loaded>
       {sourceColumns && (
         <ColumnMap
-          batch={kind === "batch"}
+          kind={kind}
           rule={rule}
           sourceColumns={sourceColumns}
           mappings={table?.columns ?? []}
           onChange={onChange}
         />
       )}
-      {sourceColumns && kind === "batch" && (
-        <ConstantColumns rule={rule} all={sourceColumns.map((column) => column.name)} onChange={onChange} />
+      {sourceColumns && kind !== "cdc" && (
+        <ConstantColumns
+          typed={!compares}
+          rule={rule}
+          all={sourceColumns.map((column) => column.name)}
+          onChange={onChange}
+        />
       )}
       {table && (
         <Fold open title={t("sample")}>

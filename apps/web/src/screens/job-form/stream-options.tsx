@@ -7,16 +7,24 @@ import { Fold } from "@/ui/fold.tsx";
 import { unlessEmpty } from "./goal.ts";
 import { StartOptions } from "./start-options.tsx";
 import type { StepProps } from "./step.ts";
+import { StreamChecks } from "./verify-options.tsx";
 
 const MODES = cdcSettingsSchema.shape.mode.unwrap().options;
 const SCHEMA_CHANGES = cdcSettingsSchema.shape.schemaChanges.unwrap().options;
 const OPERATIONS = changeOperationSchema.options;
 
-export function StreamOptions({ job: { cdc = {} }, onChange }: Pick<StepProps, "job" | "onChange">): ReactNode {
+export function StreamOptions({ job, onChange }: Pick<StepProps, "job" | "onChange">): ReactNode {
   const t = useTranslations("cdc");
+  const { cdc = {} } = job;
   const [foldedInUse] = useState(cdc.operations !== undefined || cdc.holdAll !== undefined);
   const set = (change: CdcSettings): void => onChange({ cdc: unlessEmpty({ ...cdc, ...change }) });
   const captured = cdc.operations ?? OPERATIONS;
+
+  function setMode(mode: CdcSettings["mode"]): void {
+    // A history has no rows to compare with the source's.
+    if (mode === "history") onChange({ verify: undefined, cdc: { ...cdc, mode, verifyEvery: undefined } });
+    else set({ mode });
+  }
 
   function capture(operation: ChangeOperation, wanted: boolean): void {
     const operations = OPERATIONS.filter((it) => (it === operation ? wanted : captured.includes(it)));
@@ -38,7 +46,7 @@ export function StreamOptions({ job: { cdc = {} }, onChange }: Pick<StepProps, "
           label={t("mode.title")}
           choices={MODES.map((value) => ({ value, label: t(`mode.${value}`), help: t(`mode.${value}Help`) }))}
           value={cdc.mode ?? "mirror"}
-          onChange={(mode) => set({ mode })}
+          onChange={setMode}
         />
       </Card>
       <Card title={t("schema.title")}>
@@ -53,6 +61,7 @@ export function StreamOptions({ job: { cdc = {} }, onChange }: Pick<StepProps, "
           onChange={(schemaChanges) => set({ schemaChanges })}
         />
       </Card>
+      {cdc.mode !== "history" && <StreamChecks job={job} onChange={onChange} />}
       <Card>
         <Fold open={foldedInUse} title={t("more")}>
           <fieldset className="flex flex-wrap gap-x-6 gap-y-2">

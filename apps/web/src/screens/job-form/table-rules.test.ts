@@ -53,7 +53,7 @@ it("keeps a column's type through a rename, and constants in their places", () =
   expect(setConstants({ from: "t", columns: ["id", one] }, ["id"], []).columns).toBeUndefined();
 });
 
-it("leaves a valid CDC job when the goal changes", () => {
+it("leaves a valid job when the goal changes", () => {
   const job = parseJob({
     ...{ name: "j", kind: "batch", source: "a", target: "b", incremental: { column: "id" }, poll: "5s" },
     ...{ write: "upsert", values: { removeNul: true }, schemaChanges: "stop", sql: { after: ["ANALYZE"] } },
@@ -74,4 +74,8 @@ it("leaves a valid CDC job when the goal changes", () => {
     "a",
     { from: "b", sourceColumn: "shard", columns: ["id"] },
   ]);
+  expect(parseJob({ ...job, ...changeGoal(job, "verify") })).toMatchObject({
+    values: { removeNul: true },
+    tables: [{ from: "a", match: "position" }, { columns: ["id", { to: "one", value: 1 }] }, { query: "SELECT 1" }],
+  });
 });

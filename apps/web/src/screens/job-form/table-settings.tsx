@@ -1,7 +1,7 @@
 import { type Job, type TableRule, tableRuleSchema } from "@driftless/spec";
 import { useTranslations } from "next-intl";
 import { type ReactNode, useState } from "react";
-import { SelectField, TextField } from "@/ui/fields.tsx";
+import { SelectField, SqlField, TextField } from "@/ui/fields.tsx";
 import { Fold } from "@/ui/fold.tsx";
 import { IncrementalFields } from "./incremental-fields.tsx";
 
@@ -14,11 +14,25 @@ interface TableSettingsProps {
 const MATCHES = tableRuleSchema.shape.match.unwrap().options;
 const ROWS = { job: undefined, own: { column: "" }, whole: false } as const;
 
+export function TargetWhereField({ rule, onChange }: Omit<TableSettingsProps, "job">): ReactNode {
+  const t = useTranslations("mapping");
+  return (
+    <SqlField
+      label={t("targetWhere")}
+      help={t("targetWhereHelp")}
+      value={rule.targetWhere ?? ""}
+      onChange={(targetWhere) => onChange({ ...rule, targetWhere })}
+    />
+  );
+}
+
 /** What few tables need. */
 export function TableSettings({ job, rule, onChange }: TableSettingsProps): ReactNode {
   const t = useTranslations("tableSettings");
   const { key, sourceColumn, match, splitBy, incremental } = rule;
-  const [inUse] = useState([key, sourceColumn, match, splitBy, incremental].some((value) => value !== undefined));
+  const batch = job.kind === "batch";
+  const folded = [key, sourceColumn, match, splitBy, incremental, batch ? rule.targetWhere : undefined];
+  const [inUse] = useState(folded.some((value) => value !== undefined));
   const [keyText, setKeyText] = useState(key?.join(", ") ?? "");
   const set = (change: Partial<TableRule>): void => onChange({ ...rule, ...change });
 
@@ -41,23 +55,32 @@ export function TableSettings({ job, rule, onChange }: TableSettingsProps): Reac
     <Fold open={inUse} title={t("title")}>
       <div className="grid gap-4 sm:grid-cols-2">
         {nameField("sourceColumn")}
-        <TextField label={t("key")} help={t("keyHelp")} className="font-mono" value={keyText} onChange={changeKey} />
-        {job.kind === "batch" && (
+        <TextField
+          label={t("key")}
+          help={t(job.kind === "verify" ? "compareKeyHelp" : "keyHelp")}
+          className="font-mono"
+          value={keyText}
+          onChange={changeKey}
+        />
+        {job.kind !== "cdc" && (
+          <SelectField
+            label={t("match")}
+            help={t("matchHelp")}
+            choices={MATCHES.map((value) => ({ value, label: t(`matches.${value}`) }))}
+            value={match ?? "name"}
+            onChange={(choice) => set({ match: choice === "name" ? undefined : choice })}
+          />
+        )}
+        {batch && (
           <>
             {nameField("splitBy")}
-            <SelectField
-              label={t("match")}
-              help={t("matchHelp")}
-              choices={MATCHES.map((value) => ({ value, label: t(`matches.${value}`) }))}
-              value={match ?? "name"}
-              onChange={(choice) => set({ match: choice === "name" ? undefined : choice })}
-            />
             <SelectField
               label={t("rows")}
               choices={(["job", "own", "whole"] as const).map((value) => ({ value, label: t(`rowChoices.${value}`) }))}
               value={incremental === undefined ? "job" : incremental ? "own" : "whole"}
               onChange={(choice) => set({ incremental: ROWS[choice] })}
             />
+            <TargetWhereField rule={rule} onChange={onChange} />
           </>
         )}
       </div>

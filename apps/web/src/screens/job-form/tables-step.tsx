@@ -18,10 +18,11 @@ export function TablesStep({ job, saved, onChange }: StepProps): ReactNode {
   const t = useTranslations("tables");
   const listing = useSourceTables(job.source, saved?.job.name);
   const whole = rulesOf(job.tables).some(({ from }) => from === EVERY_TABLE);
+  const title = t(job.kind === "verify" ? "compareTitle" : "title");
   return (
-    <Card title={t("title")}>
+    <Card title={title}>
       <ChoiceCards
-        label={t("title")}
+        label={title}
         choices={(["some", "whole"] as const).map((value) => ({ value, label: t(value), help: t(`${value}Help`) }))}
         value={whole ? "whole" : "some"}
         onChange={(scope) =>
@@ -37,7 +38,7 @@ export function TablesStep({ job, saved, onChange }: StepProps): ReactNode {
           )
         }
       </Loaded>
-      {job.kind === "batch" && <QueryAdder tables={job.tables} onChange={(tables) => onChange({ tables })} />}
+      {job.kind !== "cdc" && <QueryAdder tables={job.tables} onChange={(tables) => onChange({ tables })} />}
     </Card>
   );
 }

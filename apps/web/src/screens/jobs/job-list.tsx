@@ -8,12 +8,13 @@ import { parseAsString, parseAsStringLiteral, useQueryStates } from "nuqs";
 import type { ReactNode } from "react";
 import { useDebounce } from "use-debounce";
 import { jobPath, useJobs } from "@/client/jobs.ts";
-import { runPath } from "@/client/runs.ts";
+import { progressPath } from "@/client/verifications.ts";
 import { NOT_APPLICABLE } from "@/i18n/formats.ts";
 import { useFormats } from "@/i18n/use-formats.ts";
 import { DirtyCount, StateBadge } from "@/screens/run/run-badges.tsx";
 import { runFraction } from "@/screens/run/run-measures.ts";
 import { DataBadge } from "@/screens/stream/stream-badges.tsx";
+import { LastVerdict } from "@/screens/verification/verdicts.tsx";
 import { Ago } from "@/ui/ago.tsx";
 import { Button, ButtonLink } from "@/ui/button.tsx";
 import { Card } from "@/ui/card.tsx";
@@ -83,7 +84,7 @@ function JobTable({ jobs }: { jobs: JobResource[] }): ReactNode {
   const formats = useFormats();
   const columns: Column<JobResource>[] = [
     { header: t("pages.job"), className: "w-2/5", cell: (job) => <JobName job={job} /> },
-    { header: t("jobs.data"), cell: ({ lastRun }) => <DataBadge run={lastRun} /> },
+    { header: t("jobs.data"), cell: (job) => <JobData job={job} /> },
     {
       header: t("jobs.lastRun"),
       cell: ({ lastRun }) =>
@@ -98,7 +99,11 @@ function JobTable({ jobs }: { jobs: JobResource[] }): ReactNode {
       header: t("run.dirtyRows"),
       numeric: true,
       cell: ({ lastRun }) =>
-        lastRun ? <DirtyCount runId={lastRun.id} count={(lastRun.stream ?? lastRun).rowsDirty} /> : NOT_APPLICABLE,
+        lastRun && lastRun.kind !== "verify" ? (
+          <DirtyCount runId={lastRun.id} count={(lastRun.stream ?? lastRun).rowsDirty} />
+        ) : (
+          NOT_APPLICABLE
+        ),
     },
   ];
   return <DataTable rows={jobs} columns={columns} keyOf={({ name }) => name} />;
@@ -122,12 +127,21 @@ function JobName({ job: { name, state, spec, lastRun } }: { job: JobResource }):
   );
 }
 
+function JobData({ job }: { job: JobResource }): ReactNode {
+  return (
+    <div className="flex flex-col items-start gap-1.5">
+      {job.lastRun?.kind === "cdc" && <DataBadge run={job.lastRun} />}
+      <LastVerdict job={job} />
+    </div>
+  );
+}
+
 function LastRun({ run }: { run: RunBrief }): ReactNode {
   const t = useTranslations();
   const formats = useFormats();
   const cdc = run.kind === "cdc";
   return (
-    <Link href={cdc ? jobPath(run.job) : runPath(run.id)} className="group flex w-fit flex-col gap-1 rounded-sm">
+    <Link href={cdc ? jobPath(run.job) : progressPath(run)} className="group flex w-fit flex-col gap-1 rounded-sm">
       <span>
         <StateBadge run={run} />
       </span>
@@ -138,7 +152,7 @@ function LastRun({ run }: { run: RunBrief }): ReactNode {
             rate: formats.rate(run.stream?.changesPerSecond),
           })}
         </span>
-      ) : run.state === "running" ? (
+      ) : run.state === "running" && run.kind !== "verify" ? (
         <ProgressBar label={t("run.progress")} fraction={runFraction(run)} moving />
       ) : (
         <span className="text-xs text-muted group-hover:underline">

@@ -13,6 +13,8 @@ import { RunFigures } from "@/screens/run/run-figures.tsx";
 import { RunOutcome } from "@/screens/run/run-outcome.tsx";
 import { StreamSwitch } from "@/screens/stream/stream-actions.tsx";
 import { StreamOverview } from "@/screens/stream/stream-overview.tsx";
+import { VerdictCard } from "@/screens/verification/verdict-card.tsx";
+import { VerificationHistory } from "@/screens/verification/verification-history.tsx";
 import { Ago } from "@/ui/ago.tsx";
 import { Button, ButtonLink } from "@/ui/button.tsx";
 import { Confirm } from "@/ui/dialog.tsx";
@@ -37,6 +39,7 @@ function Job({ job }: { job: JobResource }): ReactNode {
   const remove = useDeleteJob(job.name);
   const { lastRun } = job;
   const cdc = job.spec.kind === "cdc";
+  const comparable = job.spec.cdc?.mode !== "history";
   return (
     <>
       <PageHeader
@@ -68,7 +71,7 @@ function Job({ job }: { job: JobResource }): ReactNode {
           </ButtonLink>
         )}
         {cdc && <StreamSwitch job={job} />}
-        {!cdc && job.actions.includes("run") && (
+        {job.spec.kind === "batch" && job.actions.includes("run") && (
           <Button
             variant="primary"
             icon={Play}
@@ -81,10 +84,12 @@ function Job({ job }: { job: JobResource }): ReactNode {
       </PageHeader>
       <ErrorNotice error={start.error} />
       {job.state === "draft" && <Notice tone="active" title={t("job.draftHelp")} />}
+      {comparable && <VerdictCard job={job} />}
       {lastRun?.kind === "cdc" && <StreamOverview job={job} runId={lastRun.id} />}
       {lastRun?.kind === "batch" && <LatestRun job={job} brief={lastRun} />}
       {job.actions.includes("reset") && <PositionsCard job={job} />}
-      <RunHistory job={job.name} />
+      {comparable && <VerificationHistory job={job.name} />}
+      {job.spec.kind !== "verify" && <RunHistory job={job.name} />}
       {lastRun?.kind !== "cdc" && !cdc && <TimelineCard job={job.name} />}
       <JobDefinition job={job.spec} />
     </>

@@ -1,5 +1,5 @@
 import { type TimelineEntry, type TimelineKind, timelineKindSchema } from "@driftless/spec";
-import { Columns3, Copy, History, Pencil, RotateCw, ShieldCheck, Shuffle, User } from "lucide-react";
+import { Columns3, Copy, History, Pencil, RotateCw, ShieldCheck, ShieldX, Shuffle, User, Wrench } from "lucide-react";
 import { useTranslations } from "next-intl";
 import { parseAsStringLiteral, useQueryState } from "nuqs";
 import type { ReactNode } from "react";
@@ -9,6 +9,7 @@ import { useWords } from "@/i18n/use-words.ts";
 import { Badge, type BadgeLook } from "@/ui/badge.tsx";
 import { Card } from "@/ui/card.tsx";
 import { Empty } from "@/ui/empty.tsx";
+import { FilterMenu } from "@/ui/filter-menu.tsx";
 import { Loaded } from "@/ui/loaded.tsx";
 import { LoadMore } from "@/ui/more.tsx";
 
@@ -21,6 +22,8 @@ const LOOKS: Record<TimelineKind, BadgeLook> = {
   action: { tone: "neutral", icon: User },
   restart: { tone: "neutral", icon: RotateCw },
   failure: { tone: "bad" },
+  mismatch: { tone: "bad", icon: ShieldX },
+  repair: { tone: "active", icon: Wrench },
 };
 
 export function TimelineCard({ job }: { job: string }): ReactNode {
@@ -28,19 +31,13 @@ export function TimelineCard({ job }: { job: string }): ReactNode {
   const [kind, setKind] = useQueryState("kind", parseAsStringLiteral(timelineKindSchema.options));
   const timeline = useTimeline(job, kind);
   const filter = (
-    <select
-      aria-label={t("filter")}
-      className="control w-48"
-      value={kind ?? ""}
-      onChange={(event) => setKind(timelineKindSchema.safeParse(event.target.value).data ?? null)}
-    >
-      <option value="">{t("all")}</option>
-      {timelineKindSchema.options.map((value) => (
-        <option key={value} value={value}>
-          {t(`kind.${value}`)}
-        </option>
-      ))}
-    </select>
+    <FilterMenu
+      label={t("filter")}
+      any={t("all")}
+      choices={timelineKindSchema.options.map((value) => ({ value, label: t(`kind.${value}`) }))}
+      value={kind}
+      onChange={setKind}
+    />
   );
   return (
     <Card flush title={t("title")} actions={filter}>

@@ -1,4 +1,4 @@
-import { type RunBrief, type RunState, remedyFor, type TotalsVerdict } from "@driftless/spec";
+import { type RunBrief, type RunState, type RunVerdict, remedyFor } from "@driftless/spec";
 import {
   Check,
   CircleSlash,
@@ -25,9 +25,10 @@ export const STATE_LOOKS: Record<RunState, BadgeLook> = {
   cancelled: { tone: "neutral", icon: CircleSlash },
 };
 
-export const VERDICT_LOOKS: Record<TotalsVerdict | "none", BadgeLook> = {
+export const VERDICT_LOOKS: Record<RunVerdict | "none", BadgeLook> = {
   match: { tone: "good", icon: ShieldCheck },
   "source-changed": { tone: "caution", icon: ShieldAlert },
+  inconclusive: { tone: "caution", icon: ShieldAlert },
   mismatch: { tone: "bad", icon: ShieldX },
   none: { tone: "neutral", icon: ShieldQuestion },
 };
@@ -43,7 +44,7 @@ export function StateBadge({ run: { kind, polls, state, phase, error } }: { run:
   );
 }
 
-export function VerdictBadge({ verdict }: { verdict: TotalsVerdict | null }): ReactNode {
+export function VerdictBadge({ verdict }: { verdict: RunVerdict | null }): ReactNode {
   const t = useTranslations("verdict");
   return <Badge {...VERDICT_LOOKS[verdict ?? "none"]}>{t(verdict ?? "none")}</Badge>;
 }

@@ -3,6 +3,9 @@ import type { RunBrief } from "@driftless/spec";
 /** Several leases long, and more than clocks commonly differ. */
 const SILENCE_MS = 30_000;
 
+/** A run that has waited this long may have no worker to take it. */
+export const LONG_QUEUE_MS = 20_000;
+
 /** Whether a running run's figures are too old to be shown as current. */
 export function isSilent({ state, heartbeatAt }: RunBrief, now: Date): boolean {
   return state === "running" && heartbeatAt !== null && now.getTime() - Date.parse(heartbeatAt) > SILENCE_MS;
@@ -19,7 +22,10 @@ export function runFraction({ state, phase, rowsWritten, rowsDirty, rowsEstimate
   return fractionDone(copied, rowsWritten + rowsDirty, rowsEstimated);
 }
 
-export function runSeconds({ startedAt, finishedAt }: RunBrief, now: Date): number | null {
+export function runSeconds(
+  { startedAt, finishedAt }: Pick<RunBrief, "startedAt" | "finishedAt">,
+  now: Date,
+): number | null {
   if (!startedAt) return null;
   return Math.max((finishedAt ? Date.parse(finishedAt) : now.getTime()) - Date.parse(startedAt), 0) / 1000;
 }

@@ -1,6 +1,7 @@
 import { type JobResource, type Problem, type RunBrief, remedyFor, type Words } from "@driftless/spec";
 import { useNow, useTranslations } from "next-intl";
 import type { ReactNode } from "react";
+import { verificationPath } from "@/client/verifications.ts";
 import { useFormats } from "@/i18n/use-formats.ts";
 import { useWords } from "@/i18n/use-words.ts";
 import { RequestButton } from "@/screens/jobs/request-button.tsx";
@@ -9,9 +10,7 @@ import { CodeBlock } from "@/ui/code-block.tsx";
 import { Notice } from "@/ui/notice.tsx";
 import { Remedy, useProblemWords } from "@/ui/problem-notice.tsx";
 import { dirtyRowsPath, STATE_LOOKS, VERDICT_LOOKS } from "./run-badges.tsx";
-import { isSilent } from "./run-measures.ts";
-
-const LONG_QUEUE_MS = 20_000;
+import { isSilent, LONG_QUEUE_MS } from "./run-measures.ts";
 
 interface RunOutcomeProps {
   run: RunBrief;
@@ -26,14 +25,21 @@ export function RunOutcome({ run, job, slowedBy }: RunOutcomeProps): ReactNode {
   const formats = useFormats();
   const say = useWords();
   const now = useNow({ updateInterval: 5000 });
-  const action = run.rowsDirty > 0 && (
-    <ButtonLink href={dirtyRowsPath(run.id)}>{t("seeDirty", { count: run.rowsDirty })}</ButtonLink>
+  const { verificationId } = run;
+  const action = (run.rowsDirty > 0 || verificationId) && (
+    <div className="flex flex-wrap gap-2">
+      {verificationId && <ButtonLink href={verificationPath(verificationId)}>{t("seeVerification")}</ButtonLink>}
+      {run.rowsDirty > 0 && (
+        <ButtonLink href={dirtyRowsPath(run.id)}>{t("seeDirty", { count: run.rowsDirty })}</ButtonLink>
+      )}
+    </div>
   );
 
   if (run.state === "succeeded") {
     const verdict = run.verdict ?? "none";
     const look = VERDICT_LOOKS[verdict];
     const partial = verdict === "match" && run.rowsDirty > 0;
+    const help = partial ? t("matchWithDirtyHelp") : t(`${verdict}.help`);
     return (
       <Notice
         {...look}
@@ -41,7 +47,7 @@ export function RunOutcome({ run, job, slowedBy }: RunOutcomeProps): ReactNode {
         title={partial ? t("matchWithDirty", { count: run.rowsDirty }) : t(`${verdict}.title`)}
         action={action}
       >
-        <p>{partial ? t("matchWithDirtyHelp") : t(`${verdict}.help`)}</p>
+        <p>{verificationId && run.verdict ? t("rowByRow") : help}</p>
       </Notice>
     );
   }

@@ -6,13 +6,15 @@ import { useTranslations } from "next-intl";
 import type { ReactNode } from "react";
 import { jobPath, useJob } from "@/client/jobs.ts";
 import { isActive, useRun, useRunAction } from "@/client/runs.ts";
+import { useVerification, verificationPath } from "@/client/verifications.ts";
 import { useFormats } from "@/i18n/use-formats.ts";
 import { routeOf } from "@/screens/jobs/job-labels.tsx";
 import { StreamFigures } from "@/screens/stream/stream-figures.tsx";
 import { StreamOutcome } from "@/screens/stream/stream-outcome.tsx";
+import { VerificationOutcome } from "@/screens/verification/verification-outcome.tsx";
 import { Button, ButtonLink } from "@/ui/button.tsx";
 import { Confirm } from "@/ui/dialog.tsx";
-import { LoadedPage } from "@/ui/loaded.tsx";
+import { Loaded, LoadedPage } from "@/ui/loaded.tsx";
 import { PageHeader } from "@/ui/page-header.tsx";
 import { ErrorNotice } from "@/ui/problem-notice.tsx";
 import { LogsCard } from "./logs.tsx";
@@ -25,6 +27,10 @@ import { TotalsCard } from "./totals.tsx";
 
 export function RunPage({ id }: { id: string }): ReactNode {
   return <LoadedPage query={useRun(id)}>{(run) => <Run run={run} />}</LoadedPage>;
+}
+
+function VerificationOfRun({ id }: { id: string }): ReactNode {
+  return <Loaded query={useVerification(id)}>{(found) => <VerificationOutcome verification={found} />}</Loaded>;
 }
 
 function Run({ run }: { run: RunResource }): ReactNode {
@@ -52,12 +58,15 @@ function Run({ run }: { run: RunResource }): ReactNode {
         badge={<StateBadge run={run} />}
         subtitle={facts.join(" · ")}
       >
+        {run.kind === "verify" && run.verificationId && (
+          <ButtonLink href={verificationPath(run.verificationId)}>{t("outcome.seeVerification")}</ButtonLink>
+        )}
         {run.state === "failed" && run.kind === "batch" && (
           <ButtonLink icon={Pencil} href={`${jobPath(run.job)}/edit`}>
             {t("pages.editJob")}
           </ButtonLink>
         )}
-        {run.actions.includes("cancel") && (
+        {run.actions.includes("cancel") && run.kind !== "verify" && (
           <Confirm
             title={t("run.cancelTitle")}
             consequence={t(
@@ -75,12 +84,14 @@ function Run({ run }: { run: RunResource }): ReactNode {
         )}
       </PageHeader>
       <ErrorNotice error={resume.error} />
-      {run.kind === "cdc" ? (
+      {run.kind === "cdc" && (
         <>
           <StreamOutcome run={run} job={ownJob} />
           <StreamFigures run={run} />
         </>
-      ) : (
+      )}
+      {run.kind === "verify" && run.verificationId && <VerificationOfRun id={run.verificationId} />}
+      {run.kind === "batch" && (
         <>
           <RunOutcome run={run} job={ownJob} slowedBy={run.progress?.slowedBy} />
           <RunFigures run={run} progress={run.progress} />

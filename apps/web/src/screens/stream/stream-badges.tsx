@@ -3,6 +3,7 @@ import { ShieldAlert, ShieldCheck, ShieldEllipsis, ShieldQuestion } from "lucide
 import { useTranslations } from "next-intl";
 import type { ReactNode } from "react";
 import { VerdictBadge } from "@/screens/run/run-badges.tsx";
+import { RowVerdictBadge } from "@/screens/verification/verdicts.tsx";
 import { Badge, type BadgeLook } from "@/ui/badge.tsx";
 import { type Consistency, consistencyOf } from "./consistency.ts";
 
@@ -14,10 +15,14 @@ export const CONSISTENCY_LOOKS: Record<Consistency, BadgeLook> = {
   unknown: { tone: "neutral", icon: ShieldQuestion },
 };
 
-/** Answers "is the data right?" for a run of either kind. */
-export function DataBadge({ run }: { run: RunBrief | null }): ReactNode {
+/** Answers "is the data right?" for a run of any kind. */
+export function DataBadge({ run }: { run: RunBrief }): ReactNode {
   const t = useTranslations("stream.consistency");
-  if (run?.kind !== "cdc") return <VerdictBadge verdict={run?.verdict ?? null} />;
+  const { kind, verdict, verificationId } = run;
+  if (kind !== "cdc") {
+    const ofRows = verificationId !== null && verdict !== "source-changed";
+    return ofRows ? <RowVerdictBadge verdict={verdict} /> : <VerdictBadge verdict={verdict} />;
+  }
   const consistency = consistencyOf(run.stream);
   return <Badge {...CONSISTENCY_LOOKS[consistency]}>{t(consistency)}</Badge>;
 }

@@ -1,0 +1,43 @@
+import type { JobResource } from "@driftless/spec";
+import { LoaderCircle } from "lucide-react";
+import { useTranslations } from "next-intl";
+import type { ReactNode } from "react";
+import { useVerifyNow, verificationPath } from "@/client/verifications.ts";
+import { ButtonLink } from "@/ui/button.tsx";
+import { Card } from "@/ui/card.tsx";
+import { ErrorNotice } from "@/ui/problem-notice.tsx";
+import { LastVerdict } from "./verdicts.tsx";
+import { VerifyButton } from "./verify-button.tsx";
+
+/** Heads a job's page with its last verdict, and the way to a new one. */
+export function VerdictCard({ job }: { job: JobResource }): ReactNode {
+  const t = useTranslations("verification");
+  const verify = useVerifyNow(job.name);
+  const { activeVerificationId: activeId, lastVerdict } = job;
+  const differing = lastVerdict?.verdict === "mismatch" && lastVerdict.verificationId;
+  return (
+    <Card flush>
+      <div className="flex min-h-15 flex-wrap items-center gap-3 px-4 py-3 sm:px-5">
+        <h2 className="font-semibold">{t("last")}</h2>
+        <div className="grow">
+          <LastVerdict job={job} />
+        </div>
+        {differing && <ButtonLink href={verificationPath(differing)}>{t("seeDifferences")}</ButtonLink>}
+        {activeId ? (
+          <ButtonLink icon={LoaderCircle} href={verificationPath(activeId)}>
+            {t("watch")}
+          </ButtonLink>
+        ) : (
+          job.actions.includes("verify") && (
+            <VerifyButton verify={verify} variant={job.spec.kind === "verify" ? "primary" : "plain"}>
+              {t("now")}
+            </VerifyButton>
+          )
+        )}
+      </div>
+      <div className="px-4 pb-4 empty:hidden">
+        <ErrorNotice error={verify.error} />
+      </div>
+    </Card>
+  );
+}
