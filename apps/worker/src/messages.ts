@@ -1,15 +1,18 @@
 import type { Assignment } from "@driftless/control";
-import type { DirtyKey, StreamDirtyStore } from "@driftless/engine";
+import type { ComparisonStore, StreamDirtyStore } from "@driftless/engine";
 import type { Problem, RunEvent } from "@driftless/spec";
 
-type DirtyMethod = keyof StreamDirtyStore;
-export type DirtyCall = {
-  [Method in DirtyMethod]: { method: Method; args: Parameters<StreamDirtyStore[Method]> };
-}[DirtyMethod];
+/** All that the engine keeps with us. */
+export type Stores = StreamDirtyStore & ComparisonStore;
 
-export interface DirtyAnswer {
+export interface StoreCall {
+  method: keyof Stores;
+  args: unknown[];
+}
+
+export interface StoreAnswer {
   problem?: Problem;
-  outstanding?: DirtyKey[];
+  result?: unknown;
 }
 
 /**
@@ -22,13 +25,13 @@ export type ToChild =
   | { type: "renewed" }
   /** `cancelled`: a person has stopped the run, so no other process will go on with it. */
   | { type: "stop"; cancelled: boolean }
-  | ({ type: "dirty-done"; call: number } & DirtyAnswer);
+  | ({ type: "store-done"; call: number } & StoreAnswer);
 
 export type FromChild =
   /** It is loaded, and listening. */
   | { type: "ready" }
   | { type: "alive" }
   | { type: "event"; event: RunEvent }
-  | ({ type: "dirty"; call: number } & DirtyCall);
+  | ({ type: "store"; call: number } & StoreCall);
 
 export const EXIT_LEASE_LAPSED = 75;

@@ -1,24 +1,34 @@
 import { isLeaseLost, type Lease, positionsIn, type Report, type Tasks } from "@driftless/control";
-import { problem, type RunEvent, type TableProgress, toProblem, words } from "@driftless/spec";
-import type { DirtyAnswer, DirtyCall } from "./messages.ts";
+import {
+  type Problem,
+  problem,
+  type RunEvent,
+  type TableProgress,
+  toProblem,
+  type Words,
+  words,
+} from "@driftless/spec";
+import type { StoreAnswer, StoreCall, Stores } from "./messages.ts";
 import type { Warn } from "./output.ts";
 
 /** Samples thin out as a run ages, so that a run of days keeps a few thousand. */
 const SAMPLES_PER_AGE = 600;
 
-const DIRTY_NOT_KEPT = problem({
-  code: "dirty-rows-not-kept",
-  side: "us",
-  retryable: true,
-  message: words(
-    "Dirty rows could not be saved in Driftless's own database.",
-    "无法将脏数据保存到 Driftless 自己的数据库。",
-  ),
-  hint: words(
-    "Check that it is running and has room, then resume the run.",
-    "请确认它正在运行且空间充足，然后继续该运行。",
-  ),
-});
+function notKept(code: string, what: Words): Problem {
+  return problem({
+    code,
+    side: "us",
+    retryable: true,
+    message: words(
+      `${what.en} could not be kept in Driftless's own database.`,
+      `无法将${what.zh}保存到 Driftless 自己的数据库。`,
+    ),
+    hint: words("Check that it is running and has room, then try again.", "请确认它正在运行且空间充足，然后重试。"),
+  });
+}
+
+const DIRTY_NOT_KEPT = notKept("dirty-rows-not-kept", words("Dirty rows", "脏数据"));
+const COMPARISON_NOT_KEPT = notKept("comparison-not-kept", words("The verification's progress", "校验进度"));
 
 /**
  * Writes what one task reports to the control plane. Events are gathered between flushes, and writes go one at a
@@ -58,6 +68,10 @@ export class Recorder {
       const { event: _, ...status } = event;
       this.#pending.status = status;
     }
+    if (event.event === "comparing" || event.event === "compared") {
+      const { event: name, ...report } = event;
+      this.#pending.comparisons = { ...this.#pending.comparisons, [report.id]: { report, ended: name === "compared" } };
+    }
     if (event.event !== "progress") return;
     const { event: _, ...progress } = event;
     this.#tables = progress.tables;
@@ -73,20 +87,17 @@ export class Recorder {
     }
   }
 
-  dirty(call: DirtyCall): Promise<DirtyAnswer> {
-    const store = this.#tasks.dirtyStore(this.#lease);
+  store({ method, args }: StoreCall): Promise<StoreAnswer> {
+    const stores: Stores = { ...this.#tasks.dirtyStore(this.#lease), ...this.#tasks.comparisonStore(this.#lease) };
+    const call = stores[method] as (...args: unknown[]) => Promise<unknown>;
     return this.#inTurn(async () => {
       try {
-        if (call.method === "outstanding") return { outstanding: await store.outstanding() };
-        if (call.method === "add") await store.add(...call.args);
-        else if (call.method === "clear") await store.clear(...call.args);
         // The pipe turns an undefined argument into null.
-        else await store.supersede(call.args[0], call.args[1] ?? undefined);
-        return {};
+        return { result: await call(...args.map((arg) => arg ?? undefined)) };
       } catch (error) {
         if (isLeaseLost(error)) return { problem: toProblem(error) };
         this.#warn(error);
-        return { problem: DIRTY_NOT_KEPT };
+        return { problem: ["load", "save", "knownDirty"].includes(method) ? COMPARISON_NOT_KEPT : DIRTY_NOT_KEPT };
       }
     });
   }
@@ -109,13 +120,14 @@ export class Recorder {
 
   /** Not its status, which written later would pass for a fresh one. */
   #putBack({ status: _, ...report }: Report): void {
-    const { logs = [], samples = [], milestones = [], ...latest } = this.#pending ?? {};
+    const { logs = [], samples = [], milestones = [], comparisons, ...latest } = this.#pending ?? {};
     this.#pending = {
       ...report,
       ...latest,
       logs: [...report.logs, ...logs],
       samples: [...report.samples, ...samples],
       milestones: [...(report.milestones ?? []), ...milestones],
+      comparisons: { ...report.comparisons, ...comparisons },
     };
   }
 

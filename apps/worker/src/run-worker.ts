@@ -8,6 +8,7 @@ import { repeat } from "./repeat.ts";
 import { runTask, type WorkerContext } from "./run-task.ts";
 
 const CONTROL_LOOP_MS = 1000;
+const RETENTION_MS = 60_000;
 const DEFAULT_SLOTS = 4;
 const DEFAULT_STREAMS = 8;
 
@@ -55,8 +56,9 @@ export async function runWorker({ pool = DEFAULT_POOL, signal }: WorkerOptions):
   );
   if (pool !== DEFAULT_POOL)
     console.error(`Every run is queued in the pool "${DEFAULT_POOL}". Leave out --pool to take those.`);
+  const retention = repeat(RETENTION_MS, signal, warn, () => control.tasks.expire(signal));
   await repeat(CONTROL_LOOP_MS, signal, warn, () => control.tasks.reconcile(pool));
 
-  await Promise.all([...consumers.map((consumer) => consumer.close().catch(warn)), ...running]);
+  await Promise.all([...consumers.map((consumer) => consumer.close().catch(warn)), ...running, retention]);
   await control.close();
 }

@@ -2,7 +2,7 @@ import { type ChildProcess, fork } from "node:child_process";
 import { extname } from "node:path";
 import { type Assignment, LEASE_MS, type Outcome } from "@driftless/control";
 import { type RunEvent, type RunSummary, type Words, words } from "@driftless/spec";
-import { type DirtyAnswer, type DirtyCall, EXIT_LEASE_LAPSED, type FromChild, type ToChild } from "./messages.ts";
+import { EXIT_LEASE_LAPSED, type FromChild, type StoreAnswer, type StoreCall, type ToChild } from "./messages.ts";
 
 /** Within the 10 s that Docker allows between SIGTERM and SIGKILL. */
 const STOP_GRACE_MS = 6000;
@@ -14,7 +14,7 @@ const PRIVATE_SETTINGS = /^(DATABASE_URL|REDIS_URL|DRIFTLESS_(SECRET_KEY|ADMIN_.
 export interface TaskListener {
   event(event: RunEvent): void;
   /** Never rejects: the answer holds what went wrong. */
-  dirty(call: DirtyCall): Promise<DirtyAnswer>;
+  store(call: StoreCall): Promise<StoreAnswer>;
 }
 
 /** A task's process, as its worker sees it. */
@@ -65,8 +65,8 @@ export class TaskProcess {
     if (message.type === "ready") {
       this.#started = true;
       this.#send({ type: "start", assignment, leaseMs: LEASE_MS });
-    } else if (message.type === "dirty") {
-      void listener.dirty(message).then((answer) => this.#send({ type: "dirty-done", call: message.call, ...answer }));
+    } else if (message.type === "store") {
+      void listener.store(message).then((answer) => this.#send({ type: "store-done", call: message.call, ...answer }));
     } else if (message.type === "event") {
       if (message.event.event === "finished") this.#summary = message.event;
       else listener.event(message.event);

@@ -1,7 +1,7 @@
 export type { Credentials } from "./auth/accounts.ts";
 export { actorOf, type Principal } from "./auth/auth.ts";
 export type { Preconditions } from "./jobs/preconditions.ts";
-export { REFUSAL_CODES } from "./lifecycle.ts";
+export { REFUSAL_CODES } from "./lifecycle/actions.ts";
 export { type Control, type ControlOptions, openControl } from "./open-control.ts";
 export { positionsIn } from "./runs/positions.ts";
 export { invalidSetting, type Settings, settingsFromEnv } from "./settings.ts";

@@ -3,6 +3,7 @@ import type { ConnectorDescriptor, Health } from "@driftless/spec";
 import { Auth } from "./auth/auth.ts";
 import { openAuthLibrary } from "./auth/better-auth.ts";
 import { Tokens } from "./auth/tokens.ts";
+import { DirtyRows } from "./dirty/dirty-rows.ts";
 import { Connections } from "./jobs/connections.ts";
 import { Jobs } from "./jobs/jobs.ts";
 import { Probes } from "./jobs/probes.ts";
@@ -15,6 +16,7 @@ import { databaseAnswers, openDatabase } from "./store/database.ts";
 import { Streams } from "./streams/streams.ts";
 import { TaskQueue } from "./tasks/queue.ts";
 import { Tasks } from "./tasks/tasks.ts";
+import { Verifications } from "./verifications/verifications.ts";
 
 export interface ControlOptions extends Settings {
   connectors: readonly Connector[];
@@ -29,6 +31,8 @@ export interface Control {
   probes: Probes;
   runs: Runs;
   records: RunRecords;
+  dirtyRows: DirtyRows;
+  verifications: Verifications;
   requests: Requests;
   streams: Streams;
   tasks: Tasks;
@@ -54,6 +58,8 @@ export function openControl(options: ControlOptions): Control {
     probes: new Probes(store, options.connectors),
     runs: new Runs(db, queue),
     records: new RunRecords(db),
+    dirtyRows: new DirtyRows(db),
+    verifications: new Verifications(db, queue),
     requests: new Requests(db, queue),
     streams: new Streams(db, queue),
     tasks: new Tasks(store, queue),

@@ -5,7 +5,7 @@ CREATE SCHEMA IF NOT EXISTS "public";
 CREATE TYPE "JobState" AS ENUM ('draft', 'online', 'paused', 'offline');
 
 -- CreateEnum
-CREATE TYPE "JobKind" AS ENUM ('batch', 'cdc');
+CREATE TYPE "JobKind" AS ENUM ('batch', 'cdc', 'verify');
 
 -- CreateEnum
 CREATE TYPE "RunState" AS ENUM ('queued', 'running', 'succeeded', 'failed', 'cancelled');
@@ -18,6 +18,9 @@ CREATE TYPE "TaskState" AS ENUM ('ready', 'leased', 'done');
 
 -- CreateEnum
 CREATE TYPE "LogLevel" AS ENUM ('info', 'warn', 'error');
+
+-- CreateEnum
+CREATE TYPE "DirtyState" AS ENUM ('open', 'superseded', 'replayed', 'dismissed');
 
 -- CreateTable
 CREATE TABLE "Connection" (
@@ -47,6 +50,8 @@ CREATE TABLE "Job" (
     "polls" BOOLEAN NOT NULL,
     "version" INTEGER NOT NULL,
     "lastRunId" UUID,
+    "sideRunId" UUID,
+    "lastVerdict" TEXT,
     "createdAt" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
     "updatedAt" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
 
@@ -69,10 +74,11 @@ CREATE TABLE "JobVersion" (
 CREATE TABLE "Run" (
     "id" UUID NOT NULL,
     "jobId" UUID NOT NULL,
-    "number" INTEGER NOT NULL,
+    "number" INTEGER,
     "jobVersion" INTEGER NOT NULL,
     "kind" "JobKind" NOT NULL,
     "polls" BOOLEAN NOT NULL,
+    "repairs" BOOLEAN NOT NULL DEFAULT false,
     "state" "RunState" NOT NULL DEFAULT 'queued',
     "phase" TEXT,
     "cancelRequested" BOOLEAN NOT NULL DEFAULT false,
@@ -83,6 +89,7 @@ CREATE TABLE "Run" (
     "rowsDirty" BIGINT NOT NULL DEFAULT 0,
     "rowsEstimated" BIGINT,
     "verdict" TEXT,
+    "comparisonId" UUID,
     "progress" TEXT,
     "verification" TEXT,
     "error" TEXT,
@@ -113,6 +120,7 @@ CREATE TABLE "Task" (
     "notBefore" TIMESTAMPTZ(3),
     "crashes" INTEGER NOT NULL DEFAULT 0,
     "chunksDone" INTEGER NOT NULL DEFAULT 0,
+    "compared" BIGINT NOT NULL DEFAULT 0,
     "position" TEXT,
 
     CONSTRAINT "Task_pkey" PRIMARY KEY ("id")
@@ -140,22 +148,102 @@ CREATE TABLE "ThroughputSample" (
 );
 
 -- CreateTable
+CREATE TABLE "DirtyGroup" (
+    "id" BIGSERIAL NOT NULL,
+    "jobId" UUID NOT NULL,
+    "scope" UUID NOT NULL,
+    "stream" BOOLEAN NOT NULL,
+    "table" TEXT NOT NULL,
+    "column" TEXT NOT NULL,
+    "reason" TEXT NOT NULL,
+    "open" BIGINT NOT NULL DEFAULT 0,
+    "superseded" BIGINT NOT NULL DEFAULT 0,
+    "replayed" BIGINT NOT NULL DEFAULT 0,
+    "dismissed" BIGINT NOT NULL DEFAULT 0,
+    "notStored" BIGINT NOT NULL DEFAULT 0,
+    "expired" BIGINT NOT NULL DEFAULT 0,
+    "bytes" BIGINT NOT NULL DEFAULT 0,
+
+    CONSTRAINT "DirtyGroup_pkey" PRIMARY KEY ("id")
+);
+
+-- CreateTable
 CREATE TABLE "DirtyRow" (
     "id" BIGSERIAL NOT NULL,
     "jobId" UUID NOT NULL,
-    "runId" UUID NOT NULL,
+    "groupId" BIGINT NOT NULL,
     "owner" TEXT NOT NULL,
     "table" TEXT NOT NULL,
     "chunk" INTEGER NOT NULL,
     "position" INTEGER NOT NULL,
-    "column" TEXT,
-    "reason" TEXT NOT NULL,
-    "content" TEXT NOT NULL,
+    "state" "DirtyState" NOT NULL DEFAULT 'open',
+    "digest" UUID NOT NULL,
     "key" TEXT,
-    "keyDigest" TEXT,
-    "superseded" BOOLEAN NOT NULL DEFAULT false,
+    "search" TEXT NOT NULL,
+    "content" TEXT NOT NULL,
+    "valuesDropped" BOOLEAN NOT NULL DEFAULT false,
+    "edits" TEXT,
+    "replay" TEXT,
+    "foundAt" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
+    "expiresAt" TIMESTAMPTZ(3),
 
     CONSTRAINT "DirtyRow_pkey" PRIMARY KEY ("id")
+);
+
+-- CreateTable
+CREATE TABLE "DirtyOverflow" (
+    "jobId" UUID NOT NULL,
+    "owner" TEXT NOT NULL,
+    "table" TEXT NOT NULL,
+    "chunk" INTEGER NOT NULL,
+    "next" INTEGER NOT NULL,
+    "counts" TEXT NOT NULL,
+
+    CONSTRAINT "DirtyOverflow_pkey" PRIMARY KEY ("jobId","owner","table","chunk")
+);
+
+-- CreateTable
+CREATE TABLE "Comparison" (
+    "id" UUID NOT NULL,
+    "serial" BIGSERIAL NOT NULL,
+    "jobId" UUID NOT NULL,
+    "jobVersion" INTEGER NOT NULL,
+    "runId" UUID NOT NULL,
+    "trigger" TEXT NOT NULL,
+    "startedBy" TEXT,
+    "repair" TEXT,
+    "state" "RunState" NOT NULL DEFAULT 'running',
+    "error" TEXT,
+    "report" TEXT,
+    "digest" TEXT,
+    "createdAt" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
+    "finishedAt" TIMESTAMPTZ(3),
+    "judgedAt" TIMESTAMPTZ(3),
+
+    CONSTRAINT "Comparison_pkey" PRIMARY KEY ("id")
+);
+
+-- CreateTable
+CREATE TABLE "ComparisonPart" (
+    "comparisonId" UUID NOT NULL,
+    "part" TEXT NOT NULL,
+    "state" TEXT NOT NULL,
+
+    CONSTRAINT "ComparisonPart_pkey" PRIMARY KEY ("comparisonId","part")
+);
+
+-- CreateTable
+CREATE TABLE "Difference" (
+    "comparisonId" UUID NOT NULL,
+    "id" BIGSERIAL NOT NULL,
+    "table" TEXT NOT NULL,
+    "target" TEXT NOT NULL,
+    "kind" TEXT NOT NULL,
+    "explained" BOOLEAN NOT NULL,
+    "search" TEXT NOT NULL,
+    "content" TEXT NOT NULL,
+
+    CONSTRAINT "Difference_pkey" PRIMARY KEY ("comparisonId","id")
 );
 
 -- CreateTable
@@ -280,13 +368,19 @@ CREATE TABLE "Apikey" (
 );
 
 -- CreateIndex
+CREATE INDEX "ConnectionUse_name_idx" ON "ConnectionUse"("name");
+
+-- CreateIndex
 CREATE UNIQUE INDEX "Job_name_key" ON "Job"("name");
 
 -- CreateIndex
 CREATE UNIQUE INDEX "Job_lastRunId_key" ON "Job"("lastRunId");
 
 -- CreateIndex
-CREATE INDEX "ConnectionUse_name_idx" ON "ConnectionUse"("name");
+CREATE UNIQUE INDEX "Job_sideRunId_key" ON "Job"("sideRunId");
+
+-- CreateIndex
+CREATE INDEX "Run_comparisonId_idx" ON "Run"("comparisonId");
 
 -- CreateIndex
 CREATE UNIQUE INDEX "Run_jobId_number_key" ON "Run"("jobId", "number");
@@ -304,19 +398,28 @@ CREATE UNIQUE INDEX "Task_id_epoch_key" ON "Task"("id", "epoch");
 CREATE INDEX "LogLine_runId_id_idx" ON "LogLine"("runId", "id");
 
 -- CreateIndex
-CREATE INDEX "DirtyRow_runId_id_idx" ON "DirtyRow"("runId", "id");
+CREATE INDEX "DirtyGroup_jobId_stream_idx" ON "DirtyGroup"("jobId", "stream");
 
 -- CreateIndex
-CREATE INDEX "DirtyRow_runId_table_reason_column_id_idx" ON "DirtyRow"("runId", "table", "reason", "column", "id");
+CREATE UNIQUE INDEX "DirtyGroup_scope_table_column_reason_key" ON "DirtyGroup"("scope", "table", "column", "reason");
 
 -- CreateIndex
-CREATE INDEX "DirtyRow_jobId_id_idx" ON "DirtyRow"("jobId", "id");
+CREATE INDEX "DirtyRow_groupId_state_id_idx" ON "DirtyRow"("groupId", "state", "id");
 
 -- CreateIndex
-CREATE INDEX "DirtyRow_jobId_superseded_table_keyDigest_idx" ON "DirtyRow"("jobId", "superseded", "table", "keyDigest");
+CREATE INDEX "DirtyRow_digest_idx" ON "DirtyRow"("digest");
+
+-- CreateIndex
+CREATE INDEX "DirtyRow_expiresAt_idx" ON "DirtyRow"("expiresAt");
 
 -- CreateIndex
 CREATE UNIQUE INDEX "DirtyRow_jobId_owner_table_chunk_position_key" ON "DirtyRow"("jobId", "owner", "table", "chunk", "position");
+
+-- CreateIndex
+CREATE INDEX "Comparison_jobId_serial_idx" ON "Comparison"("jobId", "serial");
+
+-- CreateIndex
+CREATE INDEX "Comparison_runId_idx" ON "Comparison"("runId");
 
 -- CreateIndex
 CREATE INDEX "TimelineEntry_jobId_id_idx" ON "TimelineEntry"("jobId", "id");
@@ -352,10 +455,16 @@ ALTER TABLE "ConnectionUse" ADD CONSTRAINT "ConnectionUse_name_fkey" FOREIGN KEY
 ALTER TABLE "Job" ADD CONSTRAINT "Job_lastRunId_fkey" FOREIGN KEY ("lastRunId") REFERENCES "Run"("id") ON DELETE SET NULL ON UPDATE CASCADE;
 
 -- AddForeignKey
+ALTER TABLE "Job" ADD CONSTRAINT "Job_sideRunId_fkey" FOREIGN KEY ("sideRunId") REFERENCES "Run"("id") ON DELETE SET NULL ON UPDATE CASCADE;
+
+-- AddForeignKey
 ALTER TABLE "JobVersion" ADD CONSTRAINT "JobVersion_jobId_fkey" FOREIGN KEY ("jobId") REFERENCES "Job"("id") ON DELETE CASCADE ON UPDATE CASCADE;
 
 -- AddForeignKey
 ALTER TABLE "Run" ADD CONSTRAINT "Run_jobId_fkey" FOREIGN KEY ("jobId") REFERENCES "Job"("id") ON DELETE CASCADE ON UPDATE CASCADE;
+
+-- AddForeignKey
+ALTER TABLE "Run" ADD CONSTRAINT "Run_comparisonId_fkey" FOREIGN KEY ("comparisonId") REFERENCES "Comparison"("id") ON DELETE SET NULL ON UPDATE CASCADE;
 
 -- AddForeignKey
 ALTER TABLE "Task" ADD CONSTRAINT "Task_runId_fkey" FOREIGN KEY ("runId") REFERENCES "Run"("id") ON DELETE CASCADE ON UPDATE CASCADE;
@@ -367,6 +476,27 @@ ALTER TABLE "LogLine" ADD CONSTRAINT "LogLine_runId_fkey" FOREIGN KEY ("runId") 
 ALTER TABLE "ThroughputSample" ADD CONSTRAINT "ThroughputSample_runId_fkey" FOREIGN KEY ("runId") REFERENCES "Run"("id") ON DELETE CASCADE ON UPDATE CASCADE;
 
 -- AddForeignKey
+ALTER TABLE "DirtyGroup" ADD CONSTRAINT "DirtyGroup_jobId_fkey" FOREIGN KEY ("jobId") REFERENCES "Job"("id") ON DELETE CASCADE ON UPDATE CASCADE;
+
+-- AddForeignKey
+ALTER TABLE "DirtyRow" ADD CONSTRAINT "DirtyRow_groupId_fkey" FOREIGN KEY ("groupId") REFERENCES "DirtyGroup"("id") ON DELETE CASCADE ON UPDATE CASCADE;
+
+-- AddForeignKey
+ALTER TABLE "DirtyOverflow" ADD CONSTRAINT "DirtyOverflow_jobId_fkey" FOREIGN KEY ("jobId") REFERENCES "Job"("id") ON DELETE CASCADE ON UPDATE CASCADE;
+
+-- AddForeignKey
+ALTER TABLE "Comparison" ADD CONSTRAINT "Comparison_jobId_fkey" FOREIGN KEY ("jobId") REFERENCES "Job"("id") ON DELETE CASCADE ON UPDATE CASCADE;
+
+-- AddForeignKey
+ALTER TABLE "Comparison" ADD CONSTRAINT "Comparison_runId_fkey" FOREIGN KEY ("runId") REFERENCES "Run"("id") ON DELETE CASCADE ON UPDATE CASCADE;
+
+-- AddForeignKey
+ALTER TABLE "ComparisonPart" ADD CONSTRAINT "ComparisonPart_comparisonId_fkey" FOREIGN KEY ("comparisonId") REFERENCES "Comparison"("id") ON DELETE CASCADE ON UPDATE CASCADE;
+
+-- AddForeignKey
+ALTER TABLE "Difference" ADD CONSTRAINT "Difference_comparisonId_fkey" FOREIGN KEY ("comparisonId") REFERENCES "Comparison"("id") ON DELETE CASCADE ON UPDATE CASCADE;
+
+-- AddForeignKey
 ALTER TABLE "JobRequest" ADD CONSTRAINT "JobRequest_jobId_fkey" FOREIGN KEY ("jobId") REFERENCES "Job"("id") ON DELETE CASCADE ON UPDATE CASCADE;
 
 -- AddForeignKey
@@ -374,9 +504,6 @@ ALTER TABLE "TimelineEntry" ADD CONSTRAINT "TimelineEntry_jobId_fkey" FOREIGN KE
 
 -- AddForeignKey
 ALTER TABLE "HistorySample" ADD CONSTRAINT "HistorySample_jobId_fkey" FOREIGN KEY ("jobId") REFERENCES "Job"("id") ON DELETE CASCADE ON UPDATE CASCADE;
-
--- AddForeignKey
-ALTER TABLE "DirtyRow" ADD CONSTRAINT "DirtyRow_runId_fkey" FOREIGN KEY ("runId") REFERENCES "Run"("id") ON DELETE CASCADE ON UPDATE CASCADE;
 
 -- AddForeignKey
 ALTER TABLE "Session" ADD CONSTRAINT "Session_userId_fkey" FOREIGN KEY ("userId") REFERENCES "User"("id") ON DELETE CASCADE ON UPDATE CASCADE;

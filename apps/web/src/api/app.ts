@@ -7,6 +7,7 @@ import { invalidRequest, readBytes } from "./input.ts";
 import { DATABASE_DOWN, errorResponse, problemResponse } from "./problems.ts";
 import { accountRoutes } from "./routes/account.ts";
 import { connectionRoutes } from "./routes/connections.ts";
+import { dirtyRowRoutes } from "./routes/dirty-rows.ts";
 import { jobRoutes } from "./routes/jobs.ts";
 import { openRoutes } from "./routes/open.ts";
 import { probeRoutes } from "./routes/probes.ts";
@@ -14,6 +15,7 @@ import { recordRoutes } from "./routes/records.ts";
 import { requestRoutes } from "./routes/requests.ts";
 import { runRoutes } from "./routes/runs.ts";
 import { streamRoutes } from "./routes/streams.ts";
+import { verificationRoutes } from "./routes/verifications.ts";
 
 /** Everything under /api. */
 export function createApp(control: Control): Hono {
@@ -60,6 +62,8 @@ function version1(control: Control): Api {
     requestRoutes,
     streamRoutes,
     recordRoutes,
+    dirtyRowRoutes,
+    verificationRoutes,
   ])
     add(api, control);
   return api;

@@ -104,9 +104,12 @@ test("the list pages, searches by plain text, and filters by the latest run", as
 });
 
 test("a draft cannot run until it is saved as online, which makes no version", async () => {
-  expect(await plane.putJob(someJob("draft"), "?draft=true")).toMatchObject({ actions: ["edit", "delete"] });
+  expect(await plane.putJob(someJob("draft"), "?draft=true")).toMatchObject({ actions: ["edit", "delete", "verify"] });
   expect(await plane.refused("POST", "/jobs/draft/runs")).toMatchObject({ status: 409, code: "job-not-online" });
-  expect(await plane.putJob(someJob("draft"))).toMatchObject({ version: 1, actions: ["run", "edit", "delete"] });
+  expect(await plane.putJob(someJob("draft"))).toMatchObject({
+    version: 1,
+    actions: ["run", "edit", "delete", "verify", "repair", "replay"],
+  });
 });
 
 test("of many starts at once one is accepted, and the job cannot be deleted under its run", async () => {

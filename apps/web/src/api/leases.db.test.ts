@@ -1,4 +1,4 @@
-import type { Lease, Ticket } from "@driftless/control";
+import type { Ticket } from "@driftless/control";
 import {
   API_LIMITS,
   type DirtyRow,
@@ -26,12 +26,6 @@ async function ticketOf(runId: string): Promise<Ticket> {
   return { id: String(task?.id), epoch: Number(task?.epoch) };
 }
 
-async function claim(runId: string): Promise<Lease> {
-  const lease = await plane.control.tasks.claim(await ticketOf(runId), "tester");
-  if (!lease) throw new Error("The task was not ready.");
-  return lease;
-}
-
 function dirty(id: number, more: Partial<DirtyRow> = {}): DirtyRow {
   return { table: "t", key: { id: String(id) }, column: "c", reason: "too-long", message: "m", values: [], ...more };
 }
@@ -50,14 +44,14 @@ test("of many workers with one ticket, one gets the lease; a cancelled run's tic
 test("once its lease is taken back, a worker can write nothing", async () => {
   const { tasks } = plane.control;
   const runId = await plane.start(someJob("fenced"));
-  const old = await claim(runId);
+  const old = await plane.claim(runId);
   await tasks.reconcile("default");
   expect(await tasks.renew(old)).toBe("go-on");
   expect(await tasks.assignment(old)).toMatchObject({ continuing: false });
 
   await plane.db.query(`UPDATE "Task" SET "leaseUntil" = now() WHERE id = $1`, [old.taskId]);
   await tasks.reconcile("default");
-  const next = await claim(runId);
+  const next = await plane.claim(runId);
   expect(await tasks.assignment(next)).toMatchObject({ continuing: true });
   await tasks.dirtyStore(next).add({ runId, table: "t", chunk: 0 }, 0, [dirty(1)]);
 
@@ -74,28 +68,28 @@ test("once its lease is taken back, a worker can write nothing", async () => {
 test("five crashes with no chunk finished fail the run; a finished chunk or a resume starts the count again", async () => {
   const { tasks } = plane.control;
   const id = await plane.start(someJob("crashing"));
-  for (let count = 0; count < 4; count++) await tasks.release(await claim(id), CRASH);
+  for (let count = 0; count < 4; count++) await tasks.release(await plane.claim(id), CRASH);
 
-  const lease = await claim(id);
+  const lease = await plane.claim(id);
   const counters = { rowsRead: 3e9, rowsWritten: 3e9, rowsDirty: 0, bytesRead: 9e12, rowsEstimated: null };
   const table = { ...counters, table: "t", target: "t", state: "copying" as const, chunksDone: 1, chunksPlanned: 2 };
   const progress = { ...counters, rowsPerSecond: 1, bytesPerSecond: 1, secondsLeft: 1, tables: [table] };
   await tasks.report(lease, { logs: [], samples: [], progress });
   await tasks.release(lease, CRASH);
-  for (let count = 0; count < 3; count++) await tasks.release(await claim(id), CRASH);
+  for (let count = 0; count < 3; count++) await tasks.release(await plane.claim(id), CRASH);
   expect(await plane.run(id)).toMatchObject({ state: "queued", rowsWritten: 3e9, progress: { rowsPerSecond: 0 } });
 
-  await tasks.release(await claim(id), CRASH);
+  await tasks.release(await plane.claim(id), CRASH);
   const error = { code: "run-crashed", message: expect.stringContaining("It fell over.") };
   expect(await plane.run(id)).toMatchObject({ state: "failed", error, actions: ["resume"] });
   await plane.ok("POST", `/runs/${id}/resume`);
-  await tasks.release(await claim(id), CRASH);
+  await tasks.release(await plane.claim(id), CRASH);
   expect(await plane.run(id)).toMatchObject({ state: "queued", error: null });
 });
 
 test("a run whose worker dies while it is being cancelled ends as cancelled", async () => {
   const id = await plane.start(someJob("doomed"));
-  const lease = await claim(id);
+  const lease = await plane.claim(id);
   expect(await plane.ok("POST", `/runs/${id}/cancel`)).toMatchObject({
     state: "running",
     cancelRequested: true,
@@ -108,7 +102,7 @@ test("a run whose worker dies while it is being cancelled ends as cancelled", as
 
 test("dirty rows are kept once and exactly, and can be grouped, filtered and paged", async () => {
   const runId = await plane.start(someJob("dirty"));
-  const store = plane.control.tasks.dirtyStore(await claim(runId));
+  const store = plane.control.tasks.dirtyStore(await plane.claim(runId));
   const odd = dirty(0, {
     key: { "k\0": "\0" },
     column: null,
@@ -130,7 +124,7 @@ test("dirty rows are kept once and exactly, and can be grouped, filtered and pag
   expect(await page(`table=t&cursor=${first.nextCursor}`)).toMatchObject({ items: [dirty(2)], nextCursor: null });
   expect((await page("reason=too-long&column=c")).items).toMatchObject([dirty(1), dirty(2)]);
   expect((await page("table=%00")).items).toEqual([]);
-  expect(await plane.ok("GET", `/runs/${runId}/dirty-groups`)).toEqual({
+  expect(await plane.ok("GET", `/runs/${runId}/dirty-groups`)).toMatchObject({
     items: [
       { table: "表", column: "c", reason: "out-of-range", count: 12_000 },
       { table: "t", column: "c", reason: "too-long", count: 2 },
@@ -152,7 +146,7 @@ test("logs keep NUL and filter by level; throughput covers the whole run in a bo
     rowsPerSecond: 5,
     bytesPerSecond: 9,
   }));
-  await plane.control.tasks.report(await claim(id), { logs, samples });
+  await plane.control.tasks.report(await plane.claim(id), { logs, samples });
 
   const { items: lines } = await plane.ok<Page<LogLine>>("GET", `/runs/${id}/logs?level=warn`);
   expect(lines.map(({ message }) => message)).toEqual(["error\0", "warn\0"]);

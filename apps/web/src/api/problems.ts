@@ -10,6 +10,7 @@ const STATUS_OF_CODE: Record<string, number> = {
   "origin-refused": 403,
   "method-not-allowed": 405,
   "connection-in-use": 409,
+  "dirty-row-not-open": 409,
   "job-exists": 412,
   "job-changed": 412,
   "body-too-large": 413,
@@ -20,6 +21,9 @@ const STATUS_OF_CODE: Record<string, number> = {
   "connection-not-found": 404,
   "token-not-found": 404,
   "reset-not-found": 404,
+  "verification-not-found": 404,
+  "difference-not-found": 404,
+  "dirty-row-not-found": 404,
   "route-not-found": 404,
 };
 

@@ -39,13 +39,6 @@ const report = (lease, more) => plane.control.tasks.report(lease, { logs: [], sa
 const ask = (name, body) => plane.ok("POST", `/jobs/${name}/requests`, { body });
 const items = async (path) => (await plane.ok("GET", path)).items;
 
-async function claim(runId) {
-  const [task] = await plane.db.query(`SELECT id, epoch FROM "Task" WHERE "runId" = $1`, [runId]);
-  const lease = await plane.control.tasks.claim({ id: task.id, epoch: Number(task.epoch) }, "tester");
-  expect(lease, "the task is ready").toBeDefined();
-  return lease;
-}
-
 function failure(code) {
   const error = problem({ code, side: "source", message: words(`It says ${code}.`, "停止。"), found: "ALTER TABLE t" });
   return { kind: "finished", summary: { state: "failed", tables: [], error } };
@@ -56,7 +49,7 @@ test("a paused job stays paused through an edit and a request, and resumes in th
   await plane.putJob(streamJob("paused"));
   expect(await plane.refused("POST", "/jobs/paused/pause")).toMatchObject({ status: 409, code: "job-not-streaming" });
   const id = await plane.start(streamJob("paused"));
-  const lease = await claim(id);
+  const lease = await plane.claim(id);
   expect(await plane.ok("POST", "/jobs/paused/pause")).toMatchObject({ state: "paused" });
   expect(await tasks.renew(lease)).toBe("cancel");
   await plane.putJob(streamJob("paused", { speed: { rowsPerSecond: 5 } }));
@@ -65,12 +58,12 @@ test("a paused job stays paused through an edit and a request, and resumes in th
 
   expect(await plane.ok("GET", "/jobs/paused")).toMatchObject({
     state: "paused",
-    actions: ["edit", "delete", "resume", "copy", "suspend"],
+    actions: ["edit", "delete", "resume", "copy", "suspend", "verify", "repair", "replay"],
     lastRun: { state: "cancelled", actions: [] },
   });
   expect(await plane.refused("POST", "/jobs/paused/runs")).toMatchObject({ status: 409, code: "job-paused" });
   expect(await plane.ok("POST", "/jobs/paused/resume")).toMatchObject({ state: "online", lastRun: { id } });
-  expect(await tasks.assignment(await claim(id))).toMatchObject({
+  expect(await tasks.assignment(await plane.claim(id))).toMatchObject({
     job: { kind: "cdc", speed: { rowsPerSecond: 5 } },
     requests: [{ action: "suspend", table: "t" }],
   });
@@ -83,7 +76,7 @@ test("a paused job stays paused through an edit and a request, and resumes in th
 
 test("a resume that overtakes its pause leaves the stream running", async () => {
   const id = await plane.start(streamJob("hasty"));
-  const lease = await claim(id);
+  const lease = await plane.claim(id);
   await plane.ok("POST", "/jobs/hasty/pause");
   await plane.ok("POST", "/jobs/hasty/resume");
   await plane.control.tasks.release(lease, STOPPED);
@@ -97,7 +90,7 @@ test("an edit, a request or a changed connection starts a stream again, and savi
   await connect(1);
   const job = streamJob("edited", { source: "shop" });
   const id = await plane.start(job);
-  let lease = await claim(id);
+  let lease = await plane.claim(id);
   await plane.putJob(job);
   await connect(1);
   const changes = [
@@ -110,7 +103,7 @@ test("an edit, a request or a changed connection starts a stream again, and savi
     await change();
     expect(await tasks.renew(lease)).toBe("restart");
     await tasks.release(lease, failure("dirty-limit"));
-    lease = await claim(id);
+    lease = await plane.claim(id);
   }
   const { requests, ...assignment } = await tasks.assignment(lease);
   expect(assignment).toMatchObject({ job: { tables: ["t"] }, source: { options: { port: "2" } } });
@@ -129,7 +122,7 @@ test("a stream that stopped for a person starts again at the request that it wai
   const { tasks } = plane.control;
   const id = await plane.start(streamJob("waits"));
   const refusal = (body) => plane.refused("POST", "/jobs/waits/requests", { body });
-  const lease = await claim(id);
+  const lease = await plane.claim(id);
   await report(lease, { status: STATUS });
   expect(await refusal({ action: "approve" })).toMatchObject({ status: 409, code: "nothing-to-approve" });
   expect(await refusal({ action: "suspend" })).toMatchObject({ status: 400, field: "table" });
@@ -141,7 +134,7 @@ test("a stream that stopped for a person starts again at the request that it wai
   await ask("waits", { action: "approve" });
   expect(await plane.ok("GET", "/jobs/waits")).toMatchObject({ state: "online", lastRun: { state: "queued" } });
 
-  await tasks.release(await claim(id), failure("log-purged"));
+  await tasks.release(await plane.claim(id), failure("log-purged"));
   await ask("waits", { action: "copy", table: "t" });
   expect(await plane.run(id)).toMatchObject({ state: "failed" });
   await ask("waits", { action: "copy" });
@@ -152,7 +145,7 @@ test("a stream that stopped for a person starts again at the request that it wai
 test("an old status reads as unknown", async () => {
   const id = await plane.start(streamJob("silent"));
   expect((await plane.run(id)).stream).toBeNull();
-  await report(await claim(id), { status: STATUS });
+  await report(await plane.claim(id), { status: STATUS });
   expect((await plane.run(id)).stream).toMatchObject({
     current: true,
     consistent: true,
@@ -176,7 +169,7 @@ test("an old status reads as unknown", async () => {
 
 test("a stream that stops keeps the time as of which it was consistent, and its purge counts on down", async () => {
   const id = await plane.start(streamJob("ending"));
-  const lease = await claim(id);
+  const lease = await plane.claim(id);
   await report(lease, { status: STATUS });
   const { reportedAt, consistentAsOf } = (await plane.run(id)).stream;
   expect(Date.parse(reportedAt) - Date.parse(consistentAsOf)).toBe(2000);
@@ -191,7 +184,7 @@ test("a stream that stops keeps the time as of which it was consistent, and its 
 
 test("a stream says why it is retrying, and its timeline has the outage once", async () => {
   const id = await plane.start(streamJob("retrying"));
-  const lease = await claim(id);
+  const lease = await plane.claim(id);
   const warn = (message) => [{ at: new Date(), level: "warn", message, zh: "断开" }];
   await report(lease, { phase: "retrying", logs: warn("Cut off.") });
   await report(lease, { logs: warn("Refused.") });
@@ -204,7 +197,7 @@ test("a stream says why it is retrying, and its timeline has the outage once", a
 test("a checkpoint at a new position, or having caught up, starts the count of crashes again", async () => {
   const id = await plane.start(streamJob("crashing"));
   async function crashAfter(status) {
-    const lease = await claim(id);
+    const lease = await plane.claim(id);
     await report(lease, { status: { ...STATUS, ...status } });
     await plane.control.tasks.release(lease, CRASH);
   }
@@ -216,7 +209,7 @@ test("a checkpoint at a new position, or having caught up, starts the count of c
 
 test("the log, the timeline and the history of an endless run stay bounded, and a silence is a gap", async () => {
   const id = await plane.start(streamJob("endless"));
-  const lease = await claim(id);
+  const lease = await plane.claim(id);
   const count = async (table, column, value) =>
     Number((await plane.db.query(`SELECT count(*) FROM "${table}" WHERE "${column}" = $1`, [value]))[0].count);
   await plane.db.query(`
@@ -259,14 +252,14 @@ test("dirty rows outlive their run, and those that are superseded are marked and
     values: [],
   });
   const first = await plane.start(streamJob("dirty"));
-  const lease = await claim(first);
+  const lease = await plane.claim(first);
   await tasks.dirtyStore(lease).add({ runId: first, table: "a", chunk: -1 }, 0, [row("a", "1"), row("a", "2")]);
   await tasks.dirtyStore(lease).add({ runId: first, table: "b", chunk: 0 }, 0, [row("b", "1")]);
   await tasks.dirtyStore(lease).add({ runId: first, table: "b", chunk: -2 }, 0, [row("b", "2")]);
   await tasks.release(lease, failure("dirty-limit"));
 
   const second = await plane.start(streamJob("dirty"));
-  const store = tasks.dirtyStore(await claim(second));
+  const store = tasks.dirtyStore(await plane.claim(second));
   await store.clear({ runId: first, chunk: -2 });
   await store.supersede("a", []);
   expect(await store.outstanding()).toHaveLength(3);

@@ -4,10 +4,10 @@ import type { Assignment } from "@driftless/control";
 import { runBatch, runStream } from "@driftless/engine";
 import type { RunEvent } from "@driftless/spec";
 import { EXIT_LEASE_LAPSED, type ToChild } from "../messages.ts";
-import { ParentDirtyStore, tellParent } from "./parent-link.ts";
+import { ParentStores, tellParent } from "./parent-link.ts";
 
 const stopping = new AbortController();
-const dirty = new ParentDirtyStore();
+const stores = new ParentStores();
 let lapse: NodeJS.Timeout | undefined;
 let renewals = 0;
 let cancelled = false;
@@ -21,13 +21,15 @@ function endWithLease(leaseMs: number): void {
   }, leaseMs);
 }
 
-async function run({ runId, continuing, requests, ...ends }: Assignment): Promise<void> {
+async function run({ runId, continuing, requests, verifiedAt, ...ends }: Assignment): Promise<void> {
   let sent = Promise.resolve();
   const resolved = { ...ends, connectors };
   const host = {
     continuing,
     requests,
-    dirty,
+    verifiedAt,
+    dirty: stores.dirty,
+    comparisons: stores.comparisons,
     handsOver: () => !cancelled,
     signal: stopping.signal,
     emit(event: RunEvent): void {
@@ -35,7 +37,8 @@ async function run({ runId, continuing, requests, ...ends }: Assignment): Promis
     },
   };
   // A stream keeps its dirty rows under an id of its own, so that a new run can clear what the last left uncommitted.
-  await (ends.job.kind === "cdc" ? runStream(resolved, host) : runBatch(resolved, { ...host, runId }));
+  if (ends.job.kind === "cdc") await runStream(resolved, host);
+  else await runBatch(resolved, { ...host, runId });
   await sent;
   process.exit(0);
 }
@@ -56,8 +59,8 @@ process.on("message", (message: ToChild) => {
     case "stop":
       cancelled = message.cancelled;
       return stopping.abort();
-    case "dirty-done":
-      return dirty.answered(message.call, message);
+    case "store-done":
+      return stores.answered(message.call, message);
   }
 });
 void tellParent({ type: "ready" });

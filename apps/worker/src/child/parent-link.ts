@@ -1,6 +1,6 @@
-import type { DirtyKey, StreamDirtyStore } from "@driftless/engine";
+import type { ComparisonStore, StreamDirtyStore } from "@driftless/engine";
 import { DriftlessError } from "@driftless/spec";
-import type { DirtyAnswer, DirtyCall, FromChild } from "../messages.ts";
+import type { FromChild, StoreAnswer, Stores } from "../messages.ts";
 
 /** Sending fails only when the parent is gone, and then this process is about to end. */
 export function tellParent(message: FromChild): Promise<void> {
@@ -8,38 +8,35 @@ export function tellParent(message: FromChild): Promise<void> {
 }
 
 /** Each call resolves once the parent has committed it. */
-export class ParentDirtyStore implements StreamDirtyStore {
-  readonly #waiting = new Map<number, (answer: DirtyAnswer) => void>();
+export class ParentStores {
+  readonly dirty: StreamDirtyStore = {
+    add: this.#remote("add"),
+    clear: this.#remote("clear"),
+    outstanding: this.#remote("outstanding"),
+    supersede: this.#remote("supersede"),
+  };
+  readonly comparisons: ComparisonStore = {
+    load: this.#remote("load"),
+    save: this.#remote("save"),
+    knownDirty: this.#remote("knownDirty"),
+  };
+  readonly #waiting = new Map<number, (answer: StoreAnswer) => void>();
   #calls = 0;
 
-  async add(...args: Parameters<StreamDirtyStore["add"]>): Promise<void> {
-    await this.#ask({ method: "add", args });
-  }
-
-  async clear(...args: Parameters<StreamDirtyStore["clear"]>): Promise<void> {
-    await this.#ask({ method: "clear", args });
-  }
-
-  async outstanding(): Promise<DirtyKey[]> {
-    return (await this.#ask({ method: "outstanding", args: [] })).outstanding ?? [];
-  }
-
-  async supersede(...args: Parameters<StreamDirtyStore["supersede"]>): Promise<void> {
-    await this.#ask({ method: "supersede", args });
-  }
-
-  answered(call: number, answer: DirtyAnswer): void {
+  answered(call: number, answer: StoreAnswer): void {
     this.#waiting.get(call)?.(answer);
     this.#waiting.delete(call);
   }
 
-  #ask(request: DirtyCall): Promise<DirtyAnswer> {
-    const call = this.#calls++;
-    return new Promise((resolve, reject) => {
-      this.#waiting.set(call, (answer) =>
-        answer.problem ? reject(new DriftlessError(answer.problem)) : resolve(answer),
-      );
-      void tellParent({ type: "dirty", call, ...request });
-    });
+  #remote<Method extends keyof Stores>(method: Method): Stores[Method] {
+    const ask = (...args: unknown[]): Promise<unknown> =>
+      new Promise((resolve, reject) => {
+        const call = this.#calls++;
+        this.#waiting.set(call, ({ problem, result }) =>
+          problem ? reject(new DriftlessError(problem)) : resolve(result),
+        );
+        void tellParent({ type: "store", call, method, args });
+      });
+    return ask as Stores[Method];
   }
 }

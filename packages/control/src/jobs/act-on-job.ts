@@ -1,6 +1,6 @@
 import type { JobAction } from "@driftless/spec";
 import type { Run } from "../generated/client.ts";
-import { requireJobAction } from "../lifecycle.ts";
+import { requireJobAction } from "../lifecycle/actions.ts";
 import { keepRunning } from "../runs/steering.ts";
 import type { Database, Transaction } from "../store/database.ts";
 import { notFound } from "../store/not-found.ts";
@@ -19,7 +19,7 @@ export async function actOnJob<Result>(
     if (!job) throw notFound("job", name);
     requireJobAction(action, jobFacts(job));
     const result = await change(tx, job);
-    const ready = job.lastRunId ? await tx.task.findMany({ where: { runId: job.lastRunId, state: "ready" } }) : [];
+    const ready = await tx.task.findMany({ where: { state: "ready", run: { jobId: job.id } } });
     return { result, ready };
   });
   queue.offerSoon(ready);

@@ -1,5 +1,5 @@
 import { type Job, words } from "@driftless/spec";
-import { takesChanges } from "../lifecycle.ts";
+import { takesChanges } from "../lifecycle/facts.ts";
 import { chronicle } from "../runs/run-log.ts";
 import { keepRunning } from "../runs/steering.ts";
 import type { Transaction } from "../store/database.ts";

@@ -17,6 +17,7 @@ import { refuseEnvReferences } from "../secrets/env-references.ts";
 import { keepSecrets } from "../secrets/keep-secrets.ts";
 import type { Reader } from "../store/store.ts";
 import { searchable } from "../store/text.ts";
+import { versionOf } from "./job-resource.ts";
 
 /** The ends that a job gives as URLs, with their secrets, by field: `source`, `shards.west`, `target`. */
 export type InlineEndpoints = Record<string, Endpoint>;
@@ -92,6 +93,11 @@ export async function resolveEnds(reader: Reader, job: Job, inline: InlineEndpoi
   const endpoints = { ...inline };
   for (const [field, name] of endsOf(job)) endpoints[field] ??= await namedEndpoint(reader, name, field);
   return { job, ...shapedAs(job, endpoints) };
+}
+
+export async function resolveVersion(reader: Reader, jobId: string, version: number): Promise<JobWithEndpoints> {
+  const { spec, sealed } = await versionOf(reader.db, jobId, version);
+  return resolveEnds(reader, JSON.parse(spec), reader.vault.open(sealed));
 }
 
 export async function namedEndpoint(reader: Reader, name: string, field: string): Promise<Endpoint> {

@@ -1,12 +1,13 @@
 import { type JobResource, type Problem, remedyFor } from "@driftless/spec";
 import type { Prisma } from "../generated/client.ts";
-import { isEndless, type JobFacts, jobActions } from "../lifecycle.ts";
-import { BULKY_RUN_COLUMNS, toRunBrief } from "../runs/run-resource.ts";
+import { jobActions } from "../lifecycle/actions.ts";
+import { isEndless, type JobFacts } from "../lifecycle/facts.ts";
+import { BULKY_RUN_COLUMNS, RUN_CONTEXT, sideWorkOf, toRunBrief } from "../runs/run-resource.ts";
 import { lockName, type Transaction } from "../store/database.ts";
 import { notFound } from "../store/not-found.ts";
 import { parseOrNull } from "../store/text.ts";
 
-export const WITH_LAST_RUN = { lastRun: { omit: BULKY_RUN_COLUMNS } } as const;
+export const WITH_LAST_RUN = { lastRun: { omit: BULKY_RUN_COLUMNS }, ...RUN_CONTEXT } as const;
 export type JobRow = Prisma.JobGetPayload<{ include: typeof WITH_LAST_RUN }>;
 
 export function findJob(db: Transaction, name: string): Promise<JobRow | null> {
@@ -19,11 +20,12 @@ export async function requireJob(db: Transaction, name: string): Promise<JobRow>
   return job;
 }
 
-/** Reads the job, and until the transaction ends keeps people and workers from changing its state or its run's. */
+/** Reads the job, and until the transaction ends keeps people and workers from changing its state or its runs'. */
 export async function lockJob(tx: Transaction, name: string): Promise<JobRow | null> {
   await lockName(tx, "job", name);
   await tx.$executeRaw`
-    SELECT FROM "Task" WHERE "runId" = (SELECT "lastRunId" FROM "Job" WHERE name = ${name}) ORDER BY id FOR UPDATE`;
+    SELECT FROM "Task" WHERE "runId" IN (SELECT unnest(ARRAY["lastRunId", "sideRunId"]) FROM "Job" WHERE name = ${name})
+    ORDER BY id FOR UPDATE`;
   return findJob(tx, name);
 }
 
@@ -31,11 +33,13 @@ export function versionOf(db: Transaction, jobId: string, version: number): Prom
   return db.jobVersion.findUniqueOrThrow({ where: { jobId_version: { jobId, version } } });
 }
 
-export function jobFacts({ state, kind, incremental, lastRun }: JobRow): JobFacts {
+export function jobFacts(job: JobRow): JobFacts {
+  const { state, kind, incremental, lastRun } = job;
   const error = parseOrNull<Problem>(lastRun?.error ?? null);
   const awaits = error && lastRun?.kind === kind ? remedyFor(error) : undefined;
   const lastRunEndless = lastRun !== null && isEndless(lastRun);
-  return { state, kind, incremental, lastRunState: lastRun?.state, lastRunKind: lastRun?.kind, lastRunEndless, awaits };
+  const ofLastRun = { lastRunState: lastRun?.state, lastRunKind: lastRun?.kind, lastRunEndless, awaits };
+  return { state, kind, incremental, ...ofLastRun, side: sideWorkOf(job) };
 }
 
 /** Changes with every edit and with no run. The id keeps a job apart from a deleted one of the same name. */
@@ -51,6 +55,8 @@ export function toJobResource(row: JobRow, spec: string, now: Date): JobResource
     spec: JSON.parse(spec),
     actions: jobActions(jobFacts(row)),
     lastRun: row.lastRun && toRunBrief(row.lastRun, row, now),
+    lastVerdict: parseOrNull(row.lastVerdict),
+    activeVerificationId: sideWorkOf(row) ? row.sideRunId : null,
     createdAt: row.createdAt.toISOString(),
     updatedAt: row.updatedAt.toISOString(),
   };

@@ -8,11 +8,11 @@ import {
   type TimelineQuery,
   tableRules,
 } from "@driftless/spec";
-import { requireEdit, requireJobAction } from "../lifecycle.ts";
+import { requireEdit, requireJobAction } from "../lifecycle/actions.ts";
 import { databaseNow, lockName } from "../store/database.ts";
 import { nameAfter, nameCursor, toPage } from "../store/paging.ts";
 import type { Reader, Store } from "../store/store.ts";
-import { searchable } from "../store/text.ts";
+import { escapeLike, searchable } from "../store/text.ts";
 import { applyEdit } from "./edits.ts";
 import { endsOf, splitSecrets, unknownConnection } from "./endpoints.ts";
 import {
@@ -48,8 +48,7 @@ export class Jobs {
 
   async list(query: JobQuery): Promise<Page<JobResource>> {
     const { db } = this.#store;
-    // Prisma hands `contains` to LIKE as it is.
-    const contains = query.q ? searchable(query.q).replace(/[\\%_]/g, "\\$&") : undefined;
+    const contains = query.q ? escapeLike(searchable(query.q)) : undefined;
     const rows = await db.job.findMany({
       where: {
         AND: [{ name: { gt: nameAfter(query) } }, { name: { contains, mode: "insensitive" } }],
@@ -131,13 +130,14 @@ export class Jobs {
     });
   }
 
-  /** Removes the job with its runs, logs and dirty rows. The target is not touched. */
+  /** Removes the job with its runs, logs, dirty rows and verifications. The target is not touched. */
   async delete(name: string, preconditions: Preconditions = {}): Promise<void> {
     await this.#store.db.$transaction(async (db) => {
       await lockName(db, "job", name);
       const saved = await requireJob(db, name);
       requirePreconditions(preconditions, etagOf(saved));
       requireJobAction("delete", jobFacts(saved));
+      await lockName(db, "dirty-rows", saved.id);
       await db.job.delete({ where: { name } });
     });
   }

@@ -2,7 +2,7 @@ import { type Positions, type RequestResource, type StreamRequest, type Words, w
 import { actOnJob, goOn } from "../jobs/act-on-job.ts";
 import { jobFacts, requireJob } from "../jobs/job-resource.ts";
 import { addToTimeline } from "../jobs/timeline.ts";
-import { takesChanges } from "../lifecycle.ts";
+import { takesChanges } from "../lifecycle/facts.ts";
 import { lastPositions } from "../runs/positions.ts";
 import { chronicle } from "../runs/run-log.ts";
 import type { Database } from "../store/database.ts";

@@ -1,7 +1,7 @@
 import type { LogLevel, LogLine, TimelineKind, Words } from "@driftless/spec";
 import type { Run } from "../generated/client.ts";
 import { addToTimeline } from "../jobs/timeline.ts";
-import { isEndless } from "../lifecycle.ts";
+import { isEndless } from "../lifecycle/facts.ts";
 import type { Transaction } from "../store/database.ts";
 
 export interface NewLogLine extends Pick<LogLine, "level" | "message" | "zh"> {

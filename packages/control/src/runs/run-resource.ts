@@ -1,9 +1,9 @@
-import type { RunBrief, RunPhase, RunResource, TotalsVerdict } from "@driftless/spec";
-import { z } from "zod";
-import type { Job, Run } from "../generated/client.ts";
-import { type RunFacts, runActions } from "../lifecycle.ts";
-import type { Transaction } from "../store/database.ts";
-import { notFound } from "../store/not-found.ts";
+import type { RunBrief, RunPhase, RunResource, RunVerdict } from "@driftless/spec";
+import type { Prisma, Run } from "../generated/client.ts";
+import { runActions } from "../lifecycle/actions.ts";
+import { isActive, type RunFacts, type SideWork } from "../lifecycle/facts.ts";
+import { databaseNow, type Transaction } from "../store/database.ts";
+import { isUuid, notFound } from "../store/not-found.ts";
 import { parseOrNull } from "../store/text.ts";
 import { toStreamBrief, toStreamResource } from "../streams/status.ts";
 
@@ -11,19 +11,37 @@ import { toStreamBrief, toStreamResource } from "../streams/status.ts";
 export const BULKY_RUN_COLUMNS = { progress: true, verification: true, status: true, positions: true } as const;
 type BriefRun = Omit<Run, keyof typeof BULKY_RUN_COLUMNS>;
 
-export async function requireRun(db: Transaction, id: string): Promise<BriefRun & { job: Job }> {
-  const wellFormed = z.guid().safeParse(id).success;
+/** What a run's actions and figures depend on, besides the job's own columns. */
+export const RUN_CONTEXT = {
+  sideRun: { select: { id: true, state: true, repairs: true } },
+  dirtyGroups: { where: { stream: true, open: { gt: 0 } }, select: { table: true, open: true } },
+} as const;
+export type JobOfRun = Prisma.JobGetPayload<{ include: typeof RUN_CONTEXT }>;
+
+export function sideWorkOf({ sideRun }: JobOfRun): SideWork {
+  if (!isActive(sideRun?.state)) return undefined;
+  return sideRun?.repairs ? "repair" : "verify";
+}
+
+export async function requireRun(db: Transaction, id: string): Promise<BriefRun & { job: JobOfRun }> {
   const run =
-    wellFormed && (await db.run.findUnique({ where: { id }, omit: BULKY_RUN_COLUMNS, include: { job: true } }));
+    isUuid(id) &&
+    (await db.run.findUnique({ where: { id }, omit: BULKY_RUN_COLUMNS, include: { job: { include: RUN_CONTEXT } } }));
   if (!run) throw notFound("run", id);
   return run;
 }
 
-export function runFacts({ id, state, kind, cancelRequested }: BriefRun, job: Job): RunFacts {
-  return { state, cancelRequested, latest: job.lastRunId === id, jobState: job.state, sameKind: job.kind === kind };
+export function runFacts({ id, number, state, kind, cancelRequested }: BriefRun, job: JobOfRun): RunFacts {
+  const ofJob = {
+    latest: job.lastRunId === id,
+    jobState: job.state,
+    sameKind: job.kind === kind,
+    side: sideWorkOf(job),
+  };
+  return { state, kind, cancelRequested, isSide: number === null, ...ofJob };
 }
 
-export function toRunBrief(run: BriefRun, job: Job, now: Date): RunBrief {
+export function toRunBrief(run: BriefRun, job: JobOfRun, now: Date): RunBrief {
   return {
     id: run.id,
     job: job.name,
@@ -39,10 +57,11 @@ export function toRunBrief(run: BriefRun, job: Job, now: Date): RunBrief {
     rowsWritten: Number(run.rowsWritten),
     rowsDirty: Number(run.rowsDirty),
     rowsEstimated: run.rowsEstimated === null ? null : Number(run.rowsEstimated),
-    verdict: run.verdict as TotalsVerdict | null,
+    verdict: run.verdict as RunVerdict | null,
+    verificationId: run.comparisonId,
     error: parseOrNull(run.error),
     retrying: run.phase === "retrying" ? parseOrNull(run.warning) : null,
-    stream: toStreamBrief(run, now),
+    stream: toStreamBrief(run, job.dirtyGroups, now),
     createdAt: run.createdAt.toISOString(),
     startedAt: run.startedAt?.toISOString() ?? null,
     finishedAt: run.finishedAt?.toISOString() ?? null,
@@ -51,11 +70,16 @@ export function toRunBrief(run: BriefRun, job: Job, now: Date): RunBrief {
   };
 }
 
-export function toRunResource(run: Run, job: Job, now: Date): RunResource {
+export async function readRun(db: Transaction, id: string): Promise<RunResource> {
+  const include = { job: { include: RUN_CONTEXT }, comparison: { select: { report: true } } };
+  const run = isUuid(id) && (await db.run.findUnique({ where: { id }, include }));
+  if (!run) throw notFound("run", id);
+  const now = await databaseNow(db);
   return {
-    ...toRunBrief(run, job, now),
-    stream: toStreamResource(run, now),
+    ...toRunBrief(run, run.job, now),
+    stream: toStreamResource(run, run.job.dirtyGroups, now),
     progress: parseOrNull(run.progress),
     verification: parseOrNull(run.verification),
+    comparison: parseOrNull(run.comparison?.report ?? null),
   };
 }

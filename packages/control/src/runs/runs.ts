@@ -1,15 +1,17 @@
 import { type Page, type PageQuery, type RunAction, type RunBrief, type RunResource, words } from "@driftless/spec";
-import type { Job, Run } from "../generated/client.ts";
-import { jobFacts, requireJob } from "../jobs/job-resource.ts";
-import { requireJobAction, requireRunAction } from "../lifecycle.ts";
+import { actOnJob } from "../jobs/act-on-job.ts";
+import { lockJob, requireJob } from "../jobs/job-resource.ts";
+import { requireRunAction } from "../lifecycle/actions.ts";
 import { forgetApprovals } from "../requests/request-store.ts";
-import { type Database, databaseNow, lockName, type Transaction } from "../store/database.ts";
-import { notFound } from "../store/not-found.ts";
+import { type Database, databaseNow, type Transaction } from "../store/database.ts";
 import { numberAfter, toPage } from "../store/paging.ts";
 import { DEFAULT_POOL, type TaskQueue } from "../tasks/queue.ts";
+import { openOwnComparison, restartOwnComparison } from "../verifications/own-comparison.ts";
 import { chronicle, chronicleRoutine } from "./run-log.ts";
-import { BULKY_RUN_COLUMNS, requireRun, runFacts, toRunBrief, toRunResource } from "./run-resource.ts";
-import { keepRunning, stopRun, taskKindOf } from "./steering.ts";
+import { BULKY_RUN_COLUMNS, readRun, requireRun, runFacts, toRunBrief } from "./run-resource.ts";
+import { cancelOvertakenVerification, keepRunning, stopRun, taskKindOf } from "./steering.ts";
+
+type RunWithJob = Awaited<ReturnType<typeof requireRun>>;
 
 /** What people do to runs. Each action only records the wanted state; the workers make it so. */
 export class Runs {
@@ -21,19 +23,15 @@ export class Runs {
     this.#queue = queue;
   }
 
-  async get(id: string): Promise<RunResource> {
-    const { job } = await requireRun(this.#db, id);
-    const run = await this.#db.run.findUnique({ where: { id } });
-    if (!run) throw notFound("run", id);
-    return toRunResource(run, job, await databaseNow(this.#db));
+  get(id: string): Promise<RunResource> {
+    return readRun(this.#db, id);
   }
 
   async list(jobName: string, query: PageQuery): Promise<Page<RunBrief>> {
-    const job = await this.#db.job.findUnique({ where: { name: jobName } });
-    if (!job) throw notFound("job", jobName);
+    const job = await requireJob(this.#db, jobName);
     const before = numberAfter(query, 9);
     const rows = await this.#db.run.findMany({
-      where: { jobId: job.id, number: { lt: before === undefined ? undefined : Number(before) } },
+      where: { jobId: job.id, number: { not: null, lt: before === undefined ? undefined : Number(before) } },
       omit: BULKY_RUN_COLUMNS,
       orderBy: { number: "desc" },
       take: query.limit + 1,
@@ -47,29 +45,26 @@ export class Runs {
     );
   }
 
-  async start(jobName: string, by: string): Promise<RunResource> {
-    const { run, job, task } = await this.#db.$transaction(async (tx) => {
-      await lockName(tx, "job", jobName);
-      const saved = await requireJob(tx, jobName);
-      requireJobAction("run", jobFacts(saved));
-      const number = (saved.lastRun?.number ?? 0) + 1;
+  start(name: string, by: string): Promise<RunResource> {
+    return actOnJob(this.#db, this.#queue, { action: "run", name }, async (tx, job) => {
+      const number = (job.lastRun?.number ?? 0) + 1;
       const run = await tx.run.create({
-        data: { jobId: saved.id, number, jobVersion: saved.version, kind: saved.kind, polls: saved.polls },
+        data: { jobId: job.id, number, jobVersion: job.version, kind: job.kind, polls: job.polls },
       });
       await forgetApprovals(tx, run);
-      const task = await tx.task.create({ data: { runId: run.id, kind: taskKindOf(saved), pool: DEFAULT_POOL } });
-      const job = await tx.job.update({ where: { id: saved.id }, data: { lastRunId: run.id } });
+      await cancelOvertakenVerification(tx, job);
+      if (job.kind === "verify") await openOwnComparison(tx, run, { trigger: "run", startedBy: by });
+      await tx.task.create({ data: { runId: run.id, kind: taskKindOf(job), pool: DEFAULT_POOL } });
+      await tx.job.update({ where: { id: job.id }, data: { lastRunId: run.id } });
       await chronicleRoutine(tx, run, "action", words(`Started by ${by}.`, `由 ${by} 启动。`));
-      return { run, job, task };
+      return readRun(tx, run.id);
     });
-    this.#queue.offerSoon([task]);
-    return toRunResource(run, job, run.createdAt);
   }
 
   cancel(id: string, by: string): Promise<RunResource> {
     return this.#act("cancel", id, async (tx, run) => {
       await chronicle(tx, run, "action", words(`Cancelled by ${by}.`, `由 ${by} 取消。`));
-      return stopRun(tx, run);
+      await stopRun(tx, run);
     });
   }
 
@@ -82,7 +77,8 @@ export class Runs {
         `由 ${by} 继续，使用任务的第 ${version} 版。`,
       );
       await chronicle(tx, ended, "action", line);
-      return keepRunning(tx, ended, ended.job);
+      if (ended.kind === "verify" && ended.jobVersion !== version) await restartOwnComparison(tx, id, version);
+      await keepRunning(tx, ended, ended.job);
     });
     this.#queue.offerSoon(await this.#db.task.findMany({ where: { runId: id } }));
     return run;
@@ -92,14 +88,14 @@ export class Runs {
   #act(
     action: RunAction,
     id: string,
-    change: (tx: Transaction, run: Pick<Run, "id" | "jobId" | "kind" | "state"> & { job: Job }) => Promise<Run>,
+    change: (tx: Transaction, run: RunWithJob) => Promise<void>,
   ): Promise<RunResource> {
     return this.#db.$transaction(async (tx) => {
-      await lockName(tx, "job", (await requireRun(tx, id)).job.name);
-      await tx.$executeRaw`SELECT FROM "Task" WHERE "runId" = ${id}::uuid ORDER BY id FOR UPDATE`;
+      await lockJob(tx, (await requireRun(tx, id)).job.name);
       const run = await requireRun(tx, id);
       requireRunAction(action, runFacts(run, run.job));
-      return toRunResource(await change(tx, run), run.job, await databaseNow(tx));
+      await change(tx, run);
+      return readRun(tx, id);
     });
   }
 }

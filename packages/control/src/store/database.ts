@@ -12,6 +12,8 @@ const SESSION_SETTINGS = [
   "-c timezone=UTC",
   // A frozen worker must not keep its row locks, or nobody could take its task over.
   "-c idle_in_transaction_session_timeout=10s",
+  // Compiling a query takes longer than any of ours runs.
+  "-c jit=off",
 ];
 
 /** Connects at the first query, and again after any break. */
@@ -44,7 +46,11 @@ export async function databaseAnswers(db: Database): Promise<boolean> {
 }
 
 /** Lines up, until the transaction ends, all who change the thing of this name. It need not exist yet. */
-export async function lockName(tx: Transaction, kind: "job" | "connection" | "user", name: string): Promise<void> {
+export async function lockName(
+  tx: Transaction,
+  kind: "job" | "connection" | "user" | "dirty-rows",
+  name: string,
+): Promise<void> {
   await tx.$executeRaw`SELECT pg_advisory_xact_lock(hashtext(${kind}), hashtext(${name}))`;
 }
 

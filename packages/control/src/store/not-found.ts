@@ -1,12 +1,27 @@
 import { DriftlessError, words } from "@driftless/spec";
+import { z } from "zod";
 
-const KINDS = { job: "任务", run: "运行", connection: "连接", token: "令牌", reset: "待执行的重置" } as const;
+const KINDS = {
+  job: "任务",
+  run: "运行",
+  connection: "连接",
+  token: "令牌",
+  reset: "待执行的重置",
+  verification: "校验",
+  difference: "差异",
+  "dirty-row": "脏数据行",
+} as const;
+
+/** PostgreSQL refuses to look for a malformed one. */
+export function isUuid(id: string): boolean {
+  return z.guid().safeParse(id).success;
+}
 
 export function notFound(kind: keyof typeof KINDS, name: string): DriftlessError {
   return new DriftlessError({
     code: `${kind}-not-found`,
     side: "job",
-    message: words(`There is no ${kind} "${name}".`, `不存在${KINDS[kind]}“${name}”。`),
+    message: words(`There is no ${kind.replace("-", " ")} "${name}".`, `不存在${KINDS[kind]}“${name}”。`),
     hint: words("Check the spelling. It may have been deleted.", "请检查拼写；它也可能已被删除。"),
   });
 }

@@ -10,10 +10,15 @@ function invalidCursor(): DriftlessError {
   });
 }
 
-export function numberAfter({ cursor }: PageQuery, maxDigits = 18): bigint | undefined {
+export function numberAfter({ cursor }: Pick<PageQuery, "cursor">, maxDigits = 18): bigint | undefined {
   if (!cursor) return undefined;
   if (!/^\d+$/.test(cursor) || cursor.length > maxDigits) throw invalidCursor();
   return BigInt(cursor);
+}
+
+/** What is not a number gives one that no row has. */
+export function rowId(id: string): bigint {
+  return /^[1-9]\d{0,17}$/.test(id) ? BigInt(id) : -1n;
 }
 
 export function nameCursor(name: string): string {

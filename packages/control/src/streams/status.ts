@@ -1,29 +1,33 @@
 import type { StreamBrief, StreamResource, StreamStatus } from "@driftless/spec";
-import type { Run } from "../generated/client.ts";
+import type { DirtyGroup, Run } from "../generated/client.ts";
+import { searchable } from "../store/text.ts";
 
 /** A stream reports every second. After this long without a report, its figures are unknown. */
 const CURRENT_MS = 5000;
 
 /** What a list needs of a status, whatever the number of tables. Times are in milliseconds, by the database's clock. */
 export interface Digest
-  extends Pick<StreamStatus, "consistent" | "rowsDirty" | "lagSeconds" | "lagBytes" | "changesPerSecond" | "purges"> {
+  extends Pick<StreamStatus, "consistent" | "lagSeconds" | "lagBytes" | "changesPerSecond" | "purges"> {
   tablesOutOfStep: number;
   consistentAt: number | null;
   purgeAt: number | null;
 }
 type Reported = Pick<Run, "state" | "statusAt" | "statusDigest">;
 
+/** The engine's own count of dirty rows knows nothing of those that people have dismissed or replayed. */
+type OpenRows = readonly Pick<DirtyGroup, "table" | "open">[];
+
 /**
  * A stream that stops, or loses its source, reports neither lag nor retention, just when they matter most. The two
  * times are then kept from before: the position only moves on, so both err on the safe side.
  */
 export function digestOf(status: StreamStatus, before: Digest | null, now: Date): Digest {
-  const { consistent, rowsDirty, lagSeconds, lagBytes, changesPerSecond, purgeInSeconds, tables } = status;
+  const { consistent, lagSeconds, lagBytes, changesPerSecond, purgeInSeconds, tables } = status;
   const shownAt = lagSeconds === null ? (before?.consistentAt ?? null) : now.getTime() - lagSeconds * 1000;
   const purges = status.purges ?? before?.purges ?? null;
   const purgeAt = purgeInSeconds === null ? (before?.purgeAt ?? null) : now.getTime() + purgeInSeconds * 1000;
   return {
-    ...{ consistent, rowsDirty, lagSeconds, lagBytes, changesPerSecond, purges },
+    ...{ consistent, lagSeconds, lagBytes, changesPerSecond, purges },
     tablesOutOfStep: tables.filter(({ state }) => state !== "in-step").length,
     consistentAt: consistent ? shownAt : null,
     purgeAt: purges === false ? null : purgeAt,
@@ -31,7 +35,11 @@ export function digestOf(status: StreamStatus, before: Digest | null, now: Date)
 }
 
 /** `now` is by the database's clock, as `statusAt` is. */
-export function toStreamBrief({ state, statusAt, statusDigest }: Reported, now: Date): StreamBrief | null {
+export function toStreamBrief(
+  { state, statusAt, statusDigest }: Reported,
+  dirty: OpenRows,
+  now: Date,
+): StreamBrief | null {
   if (!statusAt || !statusDigest) return null;
   const last: Digest = JSON.parse(statusDigest);
   const current = state === "running" && now.getTime() - statusAt.getTime() <= CURRENT_MS;
@@ -41,7 +49,7 @@ export function toStreamBrief({ state, statusAt, statusDigest }: Reported, now: 
     consistent: current ? last.consistent : null,
     consistentAsOf: last.consistentAt === null ? null : new Date(last.consistentAt).toISOString(),
     tablesOutOfStep: last.tablesOutOfStep,
-    rowsDirty: last.rowsDirty,
+    rowsDirty: dirty.reduce((sum, { open }) => sum + Number(open), 0),
     lagSeconds: current ? last.lagSeconds : null,
     lagBytes: current ? last.lagBytes : null,
     changesPerSecond: current ? last.changesPerSecond : null,
@@ -51,10 +59,20 @@ export function toStreamBrief({ state, statusAt, statusDigest }: Reported, now: 
   };
 }
 
-export function toStreamResource(run: Reported & Pick<Run, "status">, now: Date): StreamResource | null {
-  const brief = toStreamBrief(run, now);
+export function toStreamResource(
+  run: Reported & Pick<Run, "status">,
+  dirty: OpenRows,
+  now: Date,
+): StreamResource | null {
+  const brief = toStreamBrief(run, dirty, now);
   if (!brief || !run.status) return null;
   const { position, gtids, sourceHeardAt, committedAt, tables }: StreamStatus = JSON.parse(run.status);
-  const known = brief.current ? tables : tables.map((table) => ({ ...table, perSecond: null }));
+  const openByTable = new Map<string, number>();
+  for (const { table, open } of dirty) openByTable.set(table, (openByTable.get(table) ?? 0) + Number(open));
+  const known = tables.map((it) => ({
+    ...it,
+    perSecond: brief.current ? it.perSecond : null,
+    rowsDirty: openByTable.get(searchable(it.table)) ?? 0,
+  }));
   return { ...brief, position, gtids, sourceHeardAt, committedAt, tables: known };
 }

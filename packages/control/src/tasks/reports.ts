@@ -14,6 +14,7 @@ import { positionsColumn } from "../runs/positions.ts";
 import { appendLog, type NewLogLine } from "../runs/run-log.ts";
 import type { Transaction } from "../store/database.ts";
 import { countCheckpoint, writeStatus } from "../streams/reports.ts";
+import { type ComparisonNews, recordComparison } from "../verifications/reports.ts";
 import type { Lease } from "./lease.ts";
 
 const THROUGHPUT_SAMPLES_KEPT = 5000;
@@ -29,6 +30,8 @@ export interface Report {
   positions?: TablePosition[];
   /** When a round of polling succeeded. */
   polledAt?: Date;
+  /** The latest news of each verification, by its id. */
+  comparisons?: Record<string, ComparisonNews>;
 }
 
 export function progressColumns(progress: Progress): Prisma.RunUpdateInput {
@@ -39,7 +42,9 @@ export function progressColumns(progress: Progress): Prisma.RunUpdateInput {
 /** The engine counts from zero at each attempt of a polling run, which would hide the dirty rows of earlier ones. */
 export async function countKeptDirtyRows(tx: Transaction, runId: string): Promise<void> {
   await tx.$executeRaw`
-    UPDATE "Run" SET "rowsDirty" = (SELECT count(*) FROM "DirtyRow" WHERE "runId" = ${runId}::uuid)
+    UPDATE "Run" SET "rowsDirty" = (
+      SELECT coalesce(sum(open + superseded + replayed + dismissed + "notStored" + expired), 0)
+      FROM "DirtyGroup" WHERE scope = ${runId}::uuid)
     WHERE id = ${runId}::uuid AND attempt > 1`;
 }
 
@@ -82,6 +87,7 @@ export async function writeReport(tx: Transaction, lease: Lease, report: Report)
     });
   }
   await appendLog(tx, runId, logs);
+  for (const news of Object.values(report.comparisons ?? {})) await recordComparison(tx, lease, news);
   if (status) await writeStatus(tx, lease, status);
   await addToTimeline(tx, jobId, milestones);
   // A report has a phase only when that has changed, so an outage is one entry however long it lasts.

@@ -2,7 +2,9 @@ import { type Problem, type Progress, problem, type RunSummary, remedyFor, type 
 import type { Prisma, Run, Task } from "../generated/client.ts";
 import { positionsColumn, positionsIn } from "../runs/positions.ts";
 import { chronicle, note } from "../runs/run-log.ts";
+import { BULKY_RUN_COLUMNS } from "../runs/run-resource.ts";
 import type { Transaction } from "../store/database.ts";
+import { settleVerdicts } from "../verifications/reports.ts";
 import { countKeptDirtyRows, progressColumns } from "./reports.ts";
 
 /** How many crashes in a row, with no chunk, round or checkpoint between them, fail a run. */
@@ -53,18 +55,20 @@ export async function settle(tx: Transaction, task: Task, outcome: Outcome): Pro
     UPDATE "Task" SET state = ${again ? "ready" : "done"}::"TaskState", epoch = epoch + 1, crashes = ${crashes},
       worker = NULL, "leaseUntil" = NULL, "notBefore" = now() + make_interval(secs => ${again ? next.delaySeconds : 0})
     WHERE id = ${task.id}::uuid`;
-  await tx.run.update({
+  const summary = outcome.kind === "finished" ? outcome.summary : undefined;
+  const settled = await tx.run.update({
     where: { id: run.id },
     data: {
-      ...resultColumns(run, outcome.kind === "finished" ? outcome.summary : undefined),
+      ...resultColumns(run, summary),
       state: next.state,
       phase: null,
       cancelRequested: false,
       error: next.state === "failed" && next.error ? JSON.stringify(next.error) : null,
       finishedAt: again ? null : new Date(),
     },
-    select: { id: true },
+    omit: BULKY_RUN_COLUMNS,
   });
+  await settleVerdicts(tx, task.id, settled, summary);
   if (run.polls) await countKeptDirtyRows(tx, run.id);
   if (outcome.kind === "crashed") await chronicle(tx, run, "restart", outcome.cause, "warn");
   if (next.state !== "failed") return note(tx, run.id, "info", LAST_WORDS[next.state]);
@@ -85,7 +89,7 @@ function resultColumns(run: Run, summary: RunSummary | undefined): Prisma.RunUpd
   return {
     ...progressColumns({ rowsRead, rowsWritten, rowsDirty, bytesRead, tables, ...atRest }),
     positions: summary?.state === "succeeded" ? positionsColumn(positionsIn(tables, true)) : undefined,
-    verdict: summary?.verification?.verdict,
+    verdict: summary?.comparison?.done ? summary.comparison.verdict : summary?.verification?.verdict,
     verification: summary?.verification && JSON.stringify(summary.verification),
   };
 }

@@ -1,14 +1,18 @@
-import type { StreamDirtyStore } from "@driftless/engine";
+import type { ComparisonStore, StreamDirtyStore, VerifyHost } from "@driftless/engine";
 import { type RequestResource, words } from "@driftless/spec";
+import { fencedDirtyStore } from "../dirty/dirty-store.ts";
+import { expireDirtyRows } from "../dirty/retention.ts";
 import type { Run, Task } from "../generated/client.ts";
-import { type JobWithEndpoints, resolveEnds } from "../jobs/endpoints.ts";
-import { versionOf } from "../jobs/job-resource.ts";
-import { isEndless } from "../lifecycle.ts";
+import { type JobWithEndpoints, resolveVersion } from "../jobs/endpoints.ts";
+import { isEndless } from "../lifecycle/facts.ts";
 import { requestsOf } from "../requests/request-store.ts";
 import { chronicleRoutine } from "../runs/run-log.ts";
 import { requireRun } from "../runs/run-resource.ts";
 import type { Store } from "../store/store.ts";
-import { fencedDirtyStore } from "./dirty-store.ts";
+import { fencedComparisonStore } from "../verifications/comparison-store.ts";
+import { orderOf } from "../verifications/own-comparison.ts";
+import { lastVerifiedAt } from "../verifications/reports.ts";
+import { expireVerifications } from "../verifications/retention.ts";
 import { fenced, LEASE_MS, type Lease } from "./lease.ts";
 import type { Line, TaskQueue, Ticket } from "./queue.ts";
 import { type Report, writeReport } from "./reports.ts";
@@ -22,6 +26,9 @@ export interface Assignment extends JobWithEndpoints {
   runId: string;
   continuing: boolean;
   requests: RequestResource[];
+  /** Given, the task verifies the job instead of running it. */
+  verification?: Pick<VerifyHost, "id" | "repair">;
+  verifiedAt?: number;
 }
 
 /** What workers do to tasks. Leases run on the database's clock, so workers' clocks need not agree. */
@@ -47,19 +54,24 @@ export class Tasks {
         UPDATE "Run" SET state = 'running', phase = 'checking', attempt = attempt + 1, "restartRequested" = false,
           "startedAt" = coalesce("startedAt", now()), "heartbeatAt" = now()
         WHERE id = ${lease.runId}::uuid RETURNING id, "jobId", kind, polls`;
-      await tx.jobRequest.updateMany({ where: { jobId: run.jobId, given: false }, data: { given: true } });
+      if (run.kind !== "verify")
+        await tx.jobRequest.updateMany({ where: { jobId: run.jobId, given: false }, data: { given: true } });
       await chronicleRoutine(tx, run, "restart", words(`Taken by worker ${worker}.`, `由 worker ${worker} 接手。`));
       return { ...lease, jobId: run.jobId, kind: run.kind, endless: isEndless(run) };
     });
   }
 
   async assignment({ runId, jobId }: Lease): Promise<Assignment> {
-    const { db, vault } = this.#store;
+    const { db } = this.#store;
     const run = await requireRun(db, runId);
-    const { spec, sealed } = await versionOf(db, run.jobId, run.jobVersion);
-    const resolved = await resolveEnds(this.#store, JSON.parse(spec), vault.open(sealed));
+    const common = {
+      ...(await resolveVersion(this.#store, jobId, run.jobVersion)),
+      runId,
+      continuing: run.attempt > 1,
+    };
+    if (run.kind === "verify") return { ...common, requests: [], verification: await orderOf(db, runId) };
     const requests = await requestsOf(db, { jobId, given: true });
-    return { ...resolved, runId, continuing: run.attempt > 1, requests };
+    return { ...common, requests, verifiedAt: await lastVerifiedAt(db, jobId) };
   }
 
   /** Extends the lease, and says what is wanted of its holder. */
@@ -82,6 +94,15 @@ export class Tasks {
 
   dirtyStore(lease: Lease): StreamDirtyStore {
     return fencedDirtyStore(this.#store.db, lease);
+  }
+
+  comparisonStore(lease: Lease): ComparisonStore {
+    return fencedComparisonStore(this.#store.db, lease);
+  }
+
+  /** Deletes the verifications and dirty rows that are past their retention, in short steps, until `until` aborts. */
+  async expire(until?: AbortSignal): Promise<void> {
+    for (const step of [expireVerifications, expireDirtyRows]) while (!until?.aborted && (await step(this.#store.db)));
   }
 
   /** Does nothing if the task has already changed hands. */

@@ -1,15 +1,5 @@
 import type { Control } from "@driftless/control";
-import {
-  API_LIMITS,
-  dirtyGroupQuerySchema,
-  dirtyGroupSchema,
-  dirtyQuerySchema,
-  dirtyRowResourceSchema,
-  logLineSchema,
-  logQuerySchema,
-  pageOf,
-  throughputSampleSchema,
-} from "@driftless/spec";
+import { API_LIMITS, logLineSchema, logQuerySchema, pageOf, throughputSampleSchema } from "@driftless/spec";
 import { type Api, idParameter, itemsOf, PROBLEMS, reply } from "../describe.ts";
 
 export function recordRoutes(api: Api, { records }: Control): void {
@@ -38,30 +28,5 @@ export function recordRoutes(api: Api, { records }: Control): void {
       },
     },
     async (c) => c.json({ items: await records.throughput(c.req.valid("param").id) }, 200),
-  );
-
-  api.openapi(
-    {
-      method: "get",
-      path: "/runs/{id}/dirty-rows",
-      operationId: "listDirtyRows",
-      summary: "List the rows that the target could not take",
-      description: "For a CDC run, those of all the job's CDC runs.",
-      request: { params: idParameter, query: dirtyQuerySchema },
-      responses: { 200: reply(pageOf(dirtyRowResourceSchema), "In the order found"), ...PROBLEMS },
-    },
-    async (c) => c.json(await records.dirtyRows(c.req.valid("param").id, c.req.valid("query")), 200),
-  );
-
-  api.openapi(
-    {
-      method: "get",
-      path: "/runs/{id}/dirty-groups",
-      operationId: "listDirtyGroups",
-      summary: "Count dirty rows by table, column and reason",
-      request: { params: idParameter, query: dirtyGroupQuerySchema },
-      responses: { 200: reply(itemsOf(dirtyGroupSchema), "Largest first"), ...PROBLEMS },
-    },
-    async (c) => c.json({ items: await records.dirtyGroups(c.req.valid("param").id, c.req.valid("query")) }, 200),
   );
 }

@@ -71,7 +71,7 @@ export class GatedCopy {
     expect(run).toMatchObject({ rowsRead: ROWS, rowsWritten: good, rowsDirty: DIRTY_IDS.length, verdict: "match" });
     const counts = await this.#target.query("SELECT count(*) AS rows, count(DISTINCT id) AS ids FROM items");
     expect(counts).toEqual([{ rows: String(good), ids: String(good) }]);
-    const { items } = await plane.control.records.dirtyRows(runId, { limit: 100 });
+    const { items } = await plane.control.dirtyRows.list(runId, { limit: 100 });
     expect(items.map(({ key }) => Number(key.id)).sort((a, b) => a - b)).toEqual(DIRTY_IDS);
     return run;
   }

@@ -1,5 +1,5 @@
 import { connectors } from "@driftless/connectors";
-import { type Control, migrate, openControl, type Settings } from "@driftless/control";
+import { type Control, type Lease, migrate, openControl, type Settings } from "@driftless/control";
 import {
   type Job,
   type JobResource,
@@ -10,6 +10,8 @@ import {
   type RunResource,
   type RunState,
   runResourceSchema,
+  type VerificationResource,
+  verificationResourceSchema,
 } from "@driftless/spec";
 import {
   driftless,
@@ -106,6 +108,29 @@ export class Plane {
 
   runIn(id: string, state: RunState): Promise<RunResource> {
     return this.runWhen(id, `it was ${state}`, (run) => run.state === state);
+  }
+
+  async verification(id: string): Promise<VerificationResource> {
+    return verificationResourceSchema.parse(await this.ok("GET", `/verifications/${id}`));
+  }
+
+  /** Starts a Verify now or a repair, and waits until it has worked. */
+  async verified(path: string, body?: object): Promise<VerificationResource> {
+    const { id, runId } = await this.ok<VerificationResource>("POST", path, { body });
+    await this.runIn(runId, "succeeded");
+    return this.verification(id);
+  }
+
+  async items<Item>(path: string): Promise<Item[]> {
+    return (await this.ok<Page<Item>>("GET", path)).items;
+  }
+
+  /** For a test that stands in for the worker. */
+  async claim(runId: string): Promise<Lease> {
+    const [task] = await this.db.query(`SELECT id, epoch FROM "Task" WHERE "runId" = $1`, [runId]);
+    const lease = await this.control.tasks.claim({ id: String(task?.id), epoch: Number(task?.epoch) }, "tester");
+    if (!lease) throw new Error("The task was not ready.");
+    return lease;
   }
 
   async logOf(id: string): Promise<string> {

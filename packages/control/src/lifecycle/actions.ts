@@ -2,93 +2,32 @@ import {
   DriftlessError,
   type Job,
   type JobAction,
-  type JobState,
   type RunAction,
-  type RunBrief,
-  type RunState,
-  type Words,
+  type VerificationAction,
   words,
 } from "@driftless/spec";
-
-export interface JobFacts {
-  state: JobState;
-  kind: Job["kind"];
-  incremental: boolean;
-  lastRunState: RunState | undefined;
-  lastRunKind: Job["kind"] | undefined;
-  lastRunEndless: boolean;
-  /** The request that its run has stopped to wait for. */
-  awaits: "approve" | "copy" | undefined;
-}
-
-export interface RunFacts {
-  state: RunState;
-  cancelRequested: boolean;
-  latest: boolean;
-  jobState: JobState;
-  /** The job is still of the kind that it was for this run. */
-  sameKind: boolean;
-}
-
-/** A reason why an action is not allowed, with the words that tell the caller so. */
-interface Obstacle<Facts> {
-  applies(facts: Facts): boolean;
-  code: string;
-  message: Words;
-  hint: Words;
-}
-
-export function isActive(state: RunState | undefined): boolean {
-  return state === "queued" || state === "running";
-}
-
-/** A run that does not end by itself: CDC, or polling. */
-export function isEndless({ kind, polls }: Pick<RunBrief, "kind" | "polls">): boolean {
-  return kind === "cdc" || polls;
-}
-
-/** Whether the run starts again for an edit or a request. Any other leaves them to the next. */
-export function takesChanges(run: Pick<RunBrief, "kind" | "polls" | "state" | "cancelRequested">): boolean {
-  return isEndless(run) && isActive(run.state) && !run.cancelRequested;
-}
-
-const NOT_ONLINE = {
-  code: "job-not-online",
-  message: words("The job is not online.", "该任务未上线。"),
-  hint: words("Save it again, not as a draft.", "请重新保存，且不要存为草稿。"),
-};
-
-const PAUSED = {
-  code: "job-paused",
-  message: words("The job is paused.", "该任务已暂停。"),
-  hint: words("Resume the job to go on.", "请恢复该任务以继续。"),
-};
-
-const NO_STREAM: Obstacle<JobFacts> = {
-  applies: ({ kind, lastRunKind }) => kind !== "cdc" || lastRunKind !== "cdc",
-  code: "job-not-streaming",
-  message: words("This is only for a CDC job that has been started.", "此操作只适用于已启动过的 CDC 任务。"),
-  hint: words(
-    "Start a CDC job first. A batch run can be cancelled and resumed.",
-    "请先启动 CDC 任务。批量运行可以取消和继续。",
-  ),
-};
-
-const DRAFT: Obstacle<JobFacts> = { ...NOT_ONLINE, applies: ({ state }) => state !== "online" && state !== "paused" };
-const JOB_PAUSED: Obstacle<JobFacts> = { ...PAUSED, applies: ({ state }) => state === "paused" };
-
-const RUN_ACTIVE: Obstacle<JobFacts> = {
-  applies: ({ lastRunState }) => isActive(lastRunState),
-  code: "run-active",
-  message: words("A run of this job is queued or running.", "该任务有一次运行正在排队或执行。"),
-  hint: words("Wait for it to end, or pause or cancel it.", "请等它结束，或先暂停或取消它。"),
-};
+import { isActive, type JobFacts, type RunFacts, type VerificationFacts } from "./facts.ts";
+import {
+  COPYING,
+  DRAFT,
+  JOB_PAUSED,
+  NO_STREAM,
+  NOT_ONLINE,
+  type Obstacle,
+  PAUSED,
+  POLLING,
+  RUN_ACTIVE,
+  SIDE_ACTIVE,
+  SIDE_IN_THE_WAY,
+  VERIFY_RUN_ACTIVE,
+  VERIFYING,
+} from "./obstacles.ts";
 
 /** The transition table. The API's `actions` and its refusals both come from here. */
 const JOB_ACTIONS: Record<JobAction, Obstacle<JobFacts>[]> = {
-  run: [JOB_PAUSED, DRAFT, RUN_ACTIVE],
+  run: [JOB_PAUSED, DRAFT, RUN_ACTIVE, SIDE_IN_THE_WAY],
   edit: [],
-  delete: [RUN_ACTIVE],
+  delete: [RUN_ACTIVE, SIDE_ACTIVE],
   pause: [
     NO_STREAM,
     JOB_PAUSED,
@@ -116,6 +55,7 @@ const JOB_ACTIONS: Record<JobAction, Obstacle<JobFacts>[]> = {
       message: words("Nothing waits for approval.", "没有等待批准的事项。"),
       hint: words("Approve once the job's run has stopped to ask for it.", "请在运行停下来等待批准之后再批准。"),
     },
+    SIDE_IN_THE_WAY,
   ],
   copy: [NO_STREAM, DRAFT],
   suspend: [NO_STREAM, DRAFT],
@@ -130,6 +70,18 @@ const JOB_ACTIONS: Record<JobAction, Obstacle<JobFacts>[]> = {
       ),
     },
     DRAFT,
+  ],
+  verify: [COPYING, SIDE_ACTIVE, VERIFY_RUN_ACTIVE],
+  repair: [DRAFT, COPYING, POLLING, SIDE_ACTIVE, VERIFY_RUN_ACTIVE],
+  replay: [
+    {
+      applies: ({ kind }) => kind === "verify",
+      code: "job-only-verifies",
+      message: words("A verify job copies nothing, so it replays nothing.", "校验任务不复制数据，因此无法重放。"),
+      hint: words("Verify the job, and repair what differs.", "请校验该任务，然后修复差异。"),
+    },
+    DRAFT,
+    COPYING,
   ],
 };
 
@@ -162,6 +114,12 @@ const RUN_ACTIONS: Record<RunAction, Obstacle<RunFacts>[]> = {
       hint: words("Once it has ended, start a new run.", "请在它结束后开始一次新的运行。"),
     },
     {
+      applies: ({ isSide }) => isSide,
+      code: "run-not-resumable",
+      message: words("A Verify now or a repair that has ended cannot be resumed.", "已结束的立即校验或修复无法继续。"),
+      hint: words("Verify or repair again.", "请重新校验或修复。"),
+    },
+    {
       applies: ({ latest }) => !latest,
       code: "run-superseded",
       message: words("The job has run again since this run.", "此后该任务又运行过。"),
@@ -175,6 +133,34 @@ const RUN_ACTIONS: Record<RunAction, Obstacle<RunFacts>[]> = {
     },
     { ...PAUSED, applies: ({ jobState }) => jobState === "paused" },
     { ...NOT_ONLINE, applies: ({ jobState }) => jobState !== "online" },
+    SIDE_IN_THE_WAY,
+  ],
+};
+
+const VERIFICATION_ACTIONS: Record<VerificationAction, Obstacle<VerificationFacts>[]> = {
+  cancel: [
+    {
+      applies: ({ state, cancelRequested }) => !isActive(state) || cancelRequested,
+      code: "verification-ended",
+      message: words("The verification has ended, or is being cancelled.", "该校验已经结束，或正在取消中。"),
+      hint: words("There is nothing to cancel.", "无需取消。"),
+    },
+    {
+      applies: ({ embedded }) => embedded,
+      code: "verification-in-run",
+      message: words("The verification is part of one of the job's runs.", "该校验是任务某次运行的一部分。"),
+      hint: words("Cancel that run, or pause the job.", "请取消那次运行，或暂停该任务。"),
+    },
+  ],
+  repair: [
+    { ...VERIFYING, applies: ({ state }) => isActive(state) },
+    {
+      applies: ({ differences }) => differences === 0,
+      code: "nothing-to-repair",
+      message: words("The verification found no difference.", "该校验没有发现差异。"),
+      hint: words("Verify again to see the present state.", "请重新校验以查看当前状态。"),
+    },
+    ...JOB_ACTIONS.repair.map((it) => ({ ...it, applies: ({ job }: VerificationFacts) => it.applies(job) })),
   ],
 };
 
@@ -196,6 +182,14 @@ export function runActions(facts: RunFacts): RunAction[] {
   return allowed(RUN_ACTIONS, facts);
 }
 
+export function verificationActions(facts: VerificationFacts): VerificationAction[] {
+  return allowed(VERIFICATION_ACTIONS, facts);
+}
+
+export function requireVerificationAction(action: VerificationAction, facts: VerificationFacts): void {
+  refuseIfBarred(VERIFICATION_ACTIONS[action], facts);
+}
+
 export function requireJobAction(action: JobAction, facts: JobFacts): void {
   refuseIfBarred(JOB_ACTIONS[action], facts);
 }
@@ -206,5 +200,7 @@ export function requireRunAction(action: RunAction, facts: RunFacts): void {
 
 /** The codes of all refusals: each means that the request conflicts with the present state. */
 export const REFUSAL_CODES: ReadonlySet<string> = new Set(
-  [...Object.values(JOB_ACTIONS), ...Object.values(RUN_ACTIONS)].flat().map(({ code }) => code),
+  [...Object.values(JOB_ACTIONS), ...Object.values(RUN_ACTIONS), ...Object.values(VERIFICATION_ACTIONS)]
+    .flat()
+    .map(({ code }) => code),
 );

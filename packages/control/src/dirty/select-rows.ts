@@ -1,0 +1,114 @@
+import {
+  type DirtyChoice,
+  type DirtyFilter,
+  type DirtyGroupQuery,
+  type DirtyRowResource,
+  type DirtyState,
+  dirtyStateSchema,
+  type Page,
+} from "@driftless/spec";
+import { type DirtyRow, Prisma, type Run } from "../generated/client.ts";
+import type { Transaction } from "../store/database.ts";
+import { notFound } from "../store/not-found.ts";
+import { numberAfter, rowId, toPage } from "../store/paging.ts";
+import { parseOrNull, searchable, searchText } from "../store/text.ts";
+
+/** A row that one run of a stream could not write is still missing in the next, so they share their dirty rows. */
+export function scopeOf({ id, jobId, kind }: Pick<Run, "id" | "jobId" | "kind">): string {
+  return kind === "cdc" ? jobId : id;
+}
+
+export function statesIn({ state, superseded }: DirtyGroupQuery): DirtyState[] {
+  return dirtyStateSchema.options.filter(
+    (it) => it === (state ?? it) && (superseded === undefined || (it === "superseded") === (superseded === "true")),
+  );
+}
+
+/**
+ * Merges the heads of the index ranges of each matching group and state, so that a page costs the same however many
+ * rows there are, and however few of them the filter matches. Only `q` reads rows that it does not return.
+ */
+export async function pageOfIds(
+  db: Transaction,
+  scope: string,
+  filter: DirtyFilter,
+  page: { cursor?: string; limit: number },
+): Promise<Page<bigint>> {
+  const { table, column, reason, q } = filter;
+  const groups = await db.dirtyGroup.findMany({
+    where: {
+      scope,
+      reason,
+      table: table ? searchable(table) : undefined,
+      column: column ? searchable(column) : undefined,
+    },
+  });
+  const ranges = groups.flatMap((group) =>
+    statesIn(filter).flatMap((state) => (group[state] > 0 ? [{ groupId: String(group.id), state }] : [])),
+  );
+  const take = page.limit + 1;
+  // With `state = ...` the planner may walk the primary key instead, past every row of the other groups.
+  const rows = await db.$queryRaw<{ id: bigint }[]>`
+    SELECT head.id
+    FROM unnest(${ranges.map((it) => it.groupId)}::bigint[], ${ranges.map((it) => it.state)}::"DirtyState"[]) AS range ("groupId", state),
+    LATERAL (
+      SELECT id FROM "DirtyRow"
+      WHERE "groupId" = range."groupId" AND state BETWEEN range.state AND range.state AND id > ${numberAfter(page) ?? 0n}
+        ${q ? Prisma.sql`AND strpos(search, ${searchText([q])}) > 0` : Prisma.empty}
+      ORDER BY state, id LIMIT ${take}
+    ) head
+    ORDER BY id LIMIT ${take}`;
+  return toPage(
+    rows,
+    page,
+    ({ id }) => String(id),
+    ({ id }) => id,
+  );
+}
+
+/** The chosen rows that are in `state`: of a filter's, at most `limit`. */
+export async function chosenIds(
+  db: Transaction,
+  scope: string,
+  choice: DirtyChoice,
+  { state, limit }: { state: DirtyState; limit: number },
+): Promise<Page<bigint>> {
+  if ("filter" in choice) {
+    if (!statesIn(choice.filter).includes(state)) return { items: [], nextCursor: null };
+    return pageOfIds(db, scope, { ...choice.filter, state }, { cursor: choice.cursor, limit });
+  }
+  const rows = await db.dirtyRow.findMany({
+    where: { id: { in: choice.ids.map(rowId) }, group: { scope } },
+    select: { id: true, state: true },
+    orderBy: { id: "asc" },
+  });
+  const found = new Set(rows.map(({ id }) => String(id)));
+  const unknown = choice.ids.find((id) => !found.has(id));
+  if (unknown !== undefined) throw notFound("dirty-row", unknown);
+  return { items: rows.filter((row) => row.state === state).map(({ id }) => id), nextCursor: null };
+}
+
+type ShownRow = Pick<DirtyRow, "id" | "state" | "content" | "valuesDropped" | "edits" | "replay" | "foundAt">;
+
+export async function readRows(db: Transaction, ids: readonly bigint[]): Promise<DirtyRowResource[]> {
+  const rows = await db.$queryRaw<ShownRow[]>`
+    SELECT id, state, content, "valuesDropped", edits, replay, "foundAt" FROM "DirtyRow"
+    WHERE id = ANY (${ids.map(String)}::bigint[]) ORDER BY id`;
+  return rows.map(({ id, state, content, valuesDropped, edits, replay, foundAt }) => ({
+    id: String(id),
+    ...JSON.parse(content),
+    state,
+    superseded: state === "superseded",
+    foundAt: foundAt.toISOString(),
+    valuesDropped,
+    edits: parseOrNull(edits) ?? {},
+    replay: parseOrNull(replay),
+  }));
+}
+
+export async function requireRow(db: Transaction, scope: string, id: string): Promise<DirtyRowResource> {
+  const inScope = await db.dirtyRow.count({ where: { id: rowId(id), group: { scope } } });
+  const [row] = inScope ? await readRows(db, [rowId(id)]) : [];
+  if (!row) throw notFound("dirty-row", id);
+  return row;
+}

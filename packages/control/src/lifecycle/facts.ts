@@ -1,0 +1,51 @@
+import type { Job, JobState, RunBrief, RunState } from "@driftless/spec";
+
+export interface JobFacts {
+  state: JobState;
+  kind: Job["kind"];
+  incremental: boolean;
+  lastRunState: RunState | undefined;
+  lastRunKind: Job["kind"] | undefined;
+  lastRunEndless: boolean;
+  /** The request that its run has stopped to wait for. */
+  awaits: "approve" | "copy" | undefined;
+  side: SideWork;
+}
+
+/** What the job's side run is queued for or doing. */
+export type SideWork = "verify" | "repair" | undefined;
+
+export interface VerificationFacts {
+  job: JobFacts;
+  state: RunState;
+  cancelRequested: boolean;
+  /** A batch or CDC run does it as part of its own work. */
+  embedded: boolean;
+  differences: number;
+}
+
+export interface RunFacts {
+  state: RunState;
+  cancelRequested: boolean;
+  latest: boolean;
+  jobState: JobState;
+  /** The job is still of the kind that it was for this run. */
+  sameKind: boolean;
+  kind: Job["kind"];
+  isSide: boolean;
+  side: SideWork;
+}
+
+export function isActive(state: RunState | undefined): boolean {
+  return state === "queued" || state === "running";
+}
+
+/** A run that does not end by itself: CDC, or polling. */
+export function isEndless({ kind, polls }: Pick<RunBrief, "kind" | "polls">): boolean {
+  return kind === "cdc" || polls;
+}
+
+/** Whether the run starts again for an edit or a request. Any other leaves them to the next. */
+export function takesChanges(run: Pick<RunBrief, "kind" | "polls" | "state" | "cancelRequested">): boolean {
+  return isEndless(run) && isActive(run.state) && !run.cancelRequested;
+}

@@ -1,0 +1,91 @@
+import { type Job, type Words, words } from "@driftless/spec";
+import { isActive, type JobFacts, type SideWork } from "./facts.ts";
+
+/** A reason why an action is not allowed, with the words that tell the caller so. */
+export interface Obstacle<Facts> {
+  applies(facts: Facts): boolean;
+  code: string;
+  message: Words;
+  hint: Words;
+}
+
+export const NOT_ONLINE = {
+  code: "job-not-online",
+  message: words("The job is not online.", "该任务未上线。"),
+  hint: words("Save it again, not as a draft.", "请重新保存，且不要存为草稿。"),
+};
+
+export const PAUSED = {
+  code: "job-paused",
+  message: words("The job is paused.", "该任务已暂停。"),
+  hint: words("Resume the job to go on.", "请恢复该任务以继续。"),
+};
+
+export const NO_STREAM: Obstacle<JobFacts> = {
+  applies: ({ kind, lastRunKind }) => kind !== "cdc" || lastRunKind !== "cdc",
+  code: "job-not-streaming",
+  message: words("This is only for a CDC job that has been started.", "此操作只适用于已启动过的 CDC 任务。"),
+  hint: words(
+    "Start a CDC job first. A batch run can be cancelled and resumed.",
+    "请先启动 CDC 任务。批量运行可以取消和继续。",
+  ),
+};
+
+export const DRAFT: Obstacle<JobFacts> = {
+  ...NOT_ONLINE,
+  applies: ({ state }) => state !== "online" && state !== "paused",
+};
+export const JOB_PAUSED: Obstacle<JobFacts> = { ...PAUSED, applies: ({ state }) => state === "paused" };
+
+export const RUN_ACTIVE: Obstacle<JobFacts> = {
+  applies: ({ lastRunState }) => isActive(lastRunState),
+  code: "run-active",
+  message: words("A run of this job is queued or running.", "该任务有一次运行正在排队或执行。"),
+  hint: words("Wait for it to end, or pause or cancel it.", "请等它结束，或先暂停或取消它。"),
+};
+
+export const VERIFYING = {
+  code: "verification-active",
+  message: words(
+    "A verification or a repair of this job is queued or running.",
+    "该任务有一次校验或修复正在排队或执行。",
+  ),
+  hint: words("Wait for it to end, or cancel it.", "请等它结束，或先取消它。"),
+};
+
+export const SIDE_ACTIVE: Obstacle<JobFacts> = { ...VERIFYING, applies: ({ side }) => side !== undefined };
+
+export const VERIFY_RUN_ACTIVE: Obstacle<JobFacts> = {
+  ...VERIFYING,
+  applies: ({ lastRunKind, lastRunState }) => lastRunKind === "verify" && isActive(lastRunState),
+};
+
+/** A mere verification does not hold up a batch run: the run cancels it. */
+export const SIDE_IN_THE_WAY: Obstacle<{ kind: Job["kind"]; side: SideWork }> = {
+  ...VERIFYING,
+  applies: ({ kind, side }) => (kind === "verify" && side !== undefined) || (kind === "batch" && side === "repair"),
+};
+
+export const COPYING: Obstacle<JobFacts> = {
+  applies: ({ lastRunKind, lastRunState, lastRunEndless }) =>
+    lastRunKind === "batch" && isActive(lastRunState) && !lastRunEndless,
+  code: "run-copying",
+  message: words(
+    "A batch run of this job is queued or copying, so the target is not at rest.",
+    "该任务有一次批量运行正在排队或复制，目标数据尚未稳定。",
+  ),
+  hint: words("Wait for the run to end, or cancel it.", "请等该运行结束，或先取消它。"),
+};
+
+export const POLLING: Obstacle<JobFacts> = {
+  applies: ({ lastRunKind, lastRunState }) => lastRunKind === "batch" && isActive(lastRunState),
+  code: "run-copying",
+  message: words(
+    "The job is polling, and could write the same rows as a repair.",
+    "该任务正在轮询，可能与修复写入相同的行。",
+  ),
+  hint: words(
+    "Cancel the run, repair, and start it again. It keeps its positions.",
+    "请先取消运行，修复后再重新启动；位点会保留。",
+  ),
+};
