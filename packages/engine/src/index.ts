@@ -1,6 +1,7 @@
 export { runBatch } from "./batch/run.ts";
 export { trial } from "./batch/trial.ts";
 export { runStream } from "./cdc/run.ts";
+export { verify } from "./compare/run.ts";
 export type * from "./contracts/connector.ts";
 export type * from "./contracts/editor.ts";
 export type * from "./contracts/ledger.ts";
@@ -10,6 +11,8 @@ export * from "./contracts/target.ts";
 export { textLength } from "./fit/strings.ts";
 export type * from "./host.ts";
 export { preflight } from "./plan/preflight.ts";
+export { previewRepair, repairScript } from "./repair/preview.ts";
+export { type Replay, replay } from "./repair/replay.ts";
 export * from "./rows/batch.ts";
 export * from "./rows/builder.ts";
 export { batchOf, type Cell, rowsOf } from "./rows/cells.ts";

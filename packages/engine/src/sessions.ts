@@ -74,6 +74,13 @@ export async function openTarget(
   return open({ options: endpoint.options, side: "target", signal });
 }
 
+/** A session that reads the target, and can write nothing there. */
+export async function openTargetReader({ job, target, connectors }: ResolvedJob, signal: AbortSignal): Promise<Source> {
+  const open = connectorOf(target, connectors)?.openSource;
+  if (!open) throw unable(target, "source");
+  return open({ options: target.options, side: "target", signal, job: job.name });
+}
+
 export async function openLog(
   endpoint: Endpoint,
   connectors: readonly Connector[],

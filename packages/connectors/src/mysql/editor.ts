@@ -4,6 +4,7 @@ import { firstRow } from "../sql/session.ts";
 import { columnSql } from "./design.ts";
 import { conditionOf, NO_SUCH_TABLE } from "./errors.ts";
 import { cellLiteral, exact, findRows, removeCopies, removeRows } from "./match.ts";
+import { mysqlScript } from "./script.ts";
 import { selectionSql } from "./select.ts";
 import { type MysqlSession, quote } from "./session.ts";
 
@@ -78,6 +79,7 @@ export function mysqlEditor(session: MysqlSession): Editor {
   }
   return {
     ...tableEdits(session, { quote, cellLiteral, exact, value: selectionSql("", true).value }),
+    script: mysqlScript(session),
     altersAtomically: false,
     async alter(table, changes): Promise<void> {
       const name = session.table(table.ref);

@@ -31,6 +31,7 @@ export function ledgerDialect(session: MysqlSession, database: string, account: 
     ).length > 0;
   return {
     shareLock: "LOCK IN SHARE MODE",
+    idleLimit: (seconds = 86_400) => `SET wait_timeout = ${seconds}`,
     unlessPresent: (column) => `ON DUPLICATE KEY UPDATE ${column} = ${column}`,
 
     async missingGrant(): Promise<string | undefined> {

@@ -66,6 +66,11 @@ function listed(match: Match): string {
   return `${indexed} AND ${sameBytes}`;
 }
 
+/** Conditions that between them select the rows. */
+export function matchConditions(match: Match): string[] {
+  return inSlices(match, KEYS_AT_ONCE).map(({ slice }) => listed(slice));
+}
+
 export async function findRows(
   session: MysqlSession,
   match: Match,
@@ -103,7 +108,7 @@ export async function removeRows(session: MysqlSession, match: Match): Promise<v
   for (const { slice } of inSlices(match, KEYS_AT_ONCE)) await removeWhere(session, slice, listed);
 }
 
-function isCopy(by: readonly Column[], tuple: readonly Cell[]): string {
+export function isCopy(by: readonly Column[], tuple: readonly Cell[]): string {
   const parts = by.map((column, at) => {
     const [name, cell] = [quote(column.name), tuple[at] as Cell];
     if (cell === null) return `${name} IS NULL`;

@@ -1,5 +1,5 @@
-import { type Bound, type Column, holdsBytes } from "@driftless/engine";
-import type { SelectionSql } from "../sql/source.ts";
+import { type Bound, type Column, type HashedPart, holdsBytes } from "@driftless/engine";
+import { type SelectionSql, UNHASHED } from "../sql/source.ts";
 import { literal, quote } from "./session.ts";
 
 const ZERO_INSTANT = "'0000-00-00 00:00:00'";
@@ -110,6 +110,31 @@ export function totalsSql(summed: readonly Column[]): string {
   return ["COUNT(*)", ...summed.map((column) => `IFNULL(SUM(${shown(column)}), 0)`)].join(", ");
 }
 
+/** A text that exceeds max_allowed_packet becomes NULL, so NULL is asked of the column alone and never of an expression. */
+function hashed(part: HashedPart, inUtc: boolean): string {
+  if ("text" in part) return `x'${Buffer.from(part.text).toString("hex")}'`;
+  const { column, spelling } = part;
+  const { type, native, nullable, mayBeUndecodable } = column;
+  const read = value(column, inUtc);
+  const inUtf8 = mayBeUndecodable || !native?.charset || native.charset.startsWith("utf8");
+  const bytes = inUtf8 ? read : `CONVERT(${read} USING utf8mb4)`;
+  const fractional = type.kind === "decimal" ? type.scale !== 0 : "precision" in type && type.precision > 0;
+  const spelt = {
+    plain: read,
+    trimmed: fractional
+      ? `IF(LOCATE('.', ${read}), TRIM(TRAILING '.' FROM TRIM(TRAILING '0' FROM ${read})), ${read})`
+      : read,
+    text: `CONCAT(LENGTH(${bytes}), ':', CAST(${bytes} AS BINARY))`,
+    bytes: `SHA2(${bytes}, 256)`,
+  }[spelling];
+  return nullable ? `IF(ISNULL(${quote(column.name)}), 'N', CONCAT(${spelt}))` : spelt;
+}
+
+function hashSum(parts: readonly HashedPart[], inUtc: boolean): string {
+  const row = `CONCAT(${parts.map((part) => hashed(part, inUtc)).join(", _binary ',', ")})`;
+  return `SUM(IFNULL(CAST(CONV(LEFT(SHA2(${row}, 256), 15), 16, 10) AS UNSIGNED), ${UNHASHED}))`;
+}
+
 export function selectionSql(from: string, inUtc: boolean): SelectionSql {
   return {
     from,
@@ -120,6 +145,7 @@ export function selectionSql(from: string, inUtc: boolean): SelectionSql {
     isPast: ({ name, type }) =>
       `${quote(name)} <= ${type.kind === "instant" ? "NOW(6)" : "CONVERT_TZ(NOW(6), @@time_zone, @@global.time_zone)"}`,
     totals: totalsSql,
+    hashSum: (parts) => hashSum(parts, inUtc),
     // Spelt out, because MySQL uses no index range for (a, b) > (x, y).
     keyIs: (operator: ">" | "<=", key: readonly Column[], limit: Bound) =>
       key

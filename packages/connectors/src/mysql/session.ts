@@ -25,6 +25,9 @@ export function literal(text: string): string {
   return `_utf8mb4 x'${Buffer.from(text).toString("hex")}'`;
 }
 
+/** Strict, yet open to what another MySQL may hold: zero and invalid dates, and a zero id. */
+export const WRITING_MODE = "STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO,ALLOW_INVALID_DATES,NO_ENGINE_SUBSTITUTION";
+
 export interface ServerFacts {
   mariadb: boolean;
   /** As in 80402. */

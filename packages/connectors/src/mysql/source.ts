@@ -1,26 +1,37 @@
-import type {
-  Cell,
-  Column,
-  ListedTable,
-  OpenContext,
-  RowFeed,
-  Selection,
-  SessionInfo,
-  Source,
-  SourceLoad,
-  TableRef,
-  TableSchema,
+import {
+  type Cell,
+  type Column,
+  type ListedTable,
+  type OpenContext,
+  pullBatches,
+  type RowFeed,
+  rowsOf,
+  type Selection,
+  type SessionInfo,
+  type Source,
+  type SourceLoad,
+  type TableRef,
+  type TableSchema,
+  WHOLE_TABLE,
 } from "@driftless/engine";
 import type { DriftlessError } from "@driftless/spec";
 import { firstRow, inTransaction } from "../sql/session.ts";
-import { derivedTable, type SelectionSql, SqlSource, usesServerZone } from "../sql/source.ts";
+import {
+  derivedTable,
+  isWholeNumber,
+  type SelectionSql,
+  SqlSource,
+  usesServerZone,
+  whereClause,
+} from "../sql/source.ts";
 import { columnsOf, describeTable, listTables } from "./catalog.ts";
-import { findRows } from "./match.ts";
+import { matchConditions } from "./match.ts";
 import { queryColumns } from "./query-columns.ts";
 import { selectionSql } from "./select.ts";
 import { literal, MysqlSession, quote, type ServerFacts } from "./session.ts";
 
 const UTC = "+00:00";
+const KEYED_ROWS = 500;
 /** These decide how a filter parses, so they stay as the server has them. The rest could change or hide values. */
 const PARSING_MODES = ["ANSI_QUOTES", "PIPES_AS_CONCAT", "NO_BACKSLASH_ESCAPES", "HIGH_NOT_PRECEDENCE", "IGNORE_SPACE"];
 
@@ -40,14 +51,14 @@ export async function openMysqlSource(context: OpenContext): Promise<Source> {
   }
 }
 
-class MysqlSource extends SqlSource {
+export class MysqlSource extends SqlSource {
   protected readonly connector = "mysql";
   private readonly mysql: MysqlSession;
   private readonly facts: ServerFacts;
   private readonly serverZone: string;
   private zone = UTC;
 
-  constructor(session: MysqlSession, info: SessionInfo, facts: ServerFacts, serverZone: string) {
+  constructor(session: MysqlSession, info: SessionInfo, facts: ServerFacts, serverZone = UTC) {
     super(session, info);
     this.mysql = session;
     this.facts = facts;
@@ -75,13 +86,20 @@ class MysqlSource extends SqlSource {
   }
 
   async find(selection: Selection, by: readonly Column[], tuples: readonly (readonly Cell[])[]): Promise<Cell[][]> {
-    await this.sqlFor(selection);
-    const found = await findRows(
-      this.mysql,
-      { table: selection.table, by, sourceColumns: by, tuples },
-      selection.columns,
-    );
-    return found.map(({ cells }) => cells);
+    const sql = await this.sqlFor(selection);
+    const { table, columns } = selection;
+    const found: Cell[][] = [];
+    for (const condition of matchConditions({ table, by, sourceColumns: by, tuples })) {
+      const select = `SELECT ${columns.map(sql.value)} FROM ${sql.from}${whereClause(selection, sql, WHOLE_TABLE, [condition])}`;
+      for await (const batch of pullBatches(columns, { bytes: 65_536, rows: KEYED_ROWS }, this.feed(select)))
+        found.push(...rowsOf(batch));
+    }
+    return found;
+  }
+
+  ordering(column: Column): string | undefined {
+    const { declared, native } = column;
+    return isWholeNumber(column) ? "whole" : `${native?.flavor} ${declared} ${native?.collation}`;
   }
 
   inSnapshot<Result>(selection: Selection, work: () => Promise<Result>): Promise<Result> {

@@ -29,12 +29,11 @@ import { mysqlEditor } from "./editor.ts";
 import { conditionOf, NO_SUCH_TABLE } from "./errors.ts";
 import { ledgerDialect } from "./ledger.ts";
 import { totalsSql } from "./select.ts";
-import { MysqlSession, quote } from "./session.ts";
+import { MysqlSession, quote, WRITING_MODE } from "./session.ts";
+import { MysqlSource } from "./source.ts";
 import { logicalType, spellType } from "./types.ts";
 import { mysqlWriter, type WriterFacts } from "./writer.ts";
 
-/** Strict, yet open to what another MySQL may hold: zero and invalid dates, and a zero id. */
-const SQL_MODE = "STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO,ALLOW_INVALID_DATES,NO_ENGINE_SUBSTITUTION";
 const REHEARSED = { name: "_driftless_trial" };
 const INDEX_EXISTS = 1061;
 
@@ -43,7 +42,7 @@ export async function openMysqlTarget(context: OpenContext): Promise<Target> {
   try {
     const { facts, info } = await session.setUp();
     await session.query(
-      `SET sql_mode = '${SQL_MODE}', time_zone = '+00:00', sql_notes = 1, foreign_key_checks = 1, unique_checks = 1`,
+      `SET sql_mode = '${WRITING_MODE}', time_zone = '+00:00', sql_notes = 1, foreign_key_checks = 1, unique_checks = 1`,
     );
     const [maxPacket, logFormat] = await firstRow(session, "SELECT @@max_allowed_packet, @@binlog_format");
     // It takes no gap locks, on which channels would deadlock. Statement-based logging forbids it.
@@ -59,6 +58,7 @@ class MysqlTarget implements Target {
   readonly info: SessionInfo;
   readonly ledger: Ledger;
   readonly editor: Editor;
+  readonly reader: Target["reader"];
   private readonly session: MysqlSession;
   private readonly facts: WriterFacts;
   private collations?: ReadonlySet<string>;
@@ -68,6 +68,7 @@ class MysqlTarget implements Target {
     this.info = info;
     this.facts = facts;
     this.editor = mysqlEditor(session);
+    this.reader = new MysqlSource(session, info, facts);
     this.ledger = new SqlLedger(session, ledgerDialect(session, info.defaultSchema, facts.account), info.defaultSchema);
   }
 

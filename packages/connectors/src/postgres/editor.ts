@@ -1,25 +1,14 @@
-import {
-  type Cell,
-  type Column,
-  type Editor,
-  isExactNumber,
-  type TableChange,
-  type TableRef,
-  type TableSchema,
-} from "@driftless/engine";
+import { type Editor, isExactNumber, type TableChange, type TableRef, type TableSchema } from "@driftless/engine";
 import { DriftlessError, isDriftlessError, type Problem, problem, words } from "@driftless/spec";
 import { tableEdits } from "../sql/editor.ts";
 import { firstRow, inTransaction } from "../sql/session.ts";
 import { isTable, ownRows } from "./catalog.ts";
-import { cellText, findRows, removeCopies, removeRows } from "./match.ts";
+import { cellLiteral, findRows, removeCopies, removeRows } from "./match.ts";
+import { postgresScript } from "./script.ts";
 import { selectionSql } from "./select.ts";
 import { literal, type PostgresSession, quote } from "./session.ts";
 
 const IGNORE_FOREIGN_KEYS = "SET LOCAL session_replication_role = replica";
-
-function cellLiteral(column: Column, cell: Cell): string {
-  return cell === null ? "NULL" : literal(cellText(column, cell) as string);
-}
 
 function cannotIgnoreForeignKeys({ account }: PostgresSession): Problem {
   return problem({
@@ -134,6 +123,7 @@ export function postgresEditor(session: PostgresSession): Editor {
       overriding: "OVERRIDING SYSTEM VALUE",
       ownRows: (ref) => ownRows(session, ref),
     }),
+    script: postgresScript(session),
     altersAtomically: true,
     async alter(table, changes): Promise<void> {
       const statements = await alterSql(session, table, changes);

@@ -24,6 +24,7 @@ export function withDdlLock<Result>(session: PostgresSession, work: () => Promis
 export function ledgerDialect(session: PostgresSession): LedgerDialect {
   return {
     shareLock: "FOR SHARE",
+    idleLimit: (seconds = 0) => `SET idle_in_transaction_session_timeout = '${seconds}s'`,
     unlessPresent: () => "ON CONFLICT DO NOTHING",
 
     async missingGrant(): Promise<string | undefined> {

@@ -3,12 +3,16 @@ import type { TextRow } from "../sql/session.ts";
 import { ownRowsOf } from "./catalog.ts";
 import { serverErrorOf } from "./errors.ts";
 import { selectionSql } from "./select.ts";
-import { type PostgresSession, quote } from "./session.ts";
+import { literal, type PostgresSession, quote } from "./session.ts";
 
 const BAD_VALUE = /^22/;
 
 export function cellText({ type }: Column, cell: Cell): string | null {
   return cell && (holdsBytes(type) ? `\\x${cell.toString("hex")}` : cell.toString());
+}
+
+export function cellLiteral(column: Column, cell: Cell): string {
+  return cell === null ? "NULL" : literal(cellText(column, cell) as string);
 }
 
 /**
@@ -61,12 +65,13 @@ export async function findRows(
   match: Match,
   columns: readonly Column[],
   limit?: number,
+  where: (condition: string) => string = (condition) => ` WHERE ${condition}`,
 ): Promise<Found[]> {
   const { table, by } = match;
   const { value } = selectionSql("");
   // Each value is read in a subquery of the table alone, where no column's name can be ambiguous.
   const sql = `SELECT _driftless_given.place, found.* FROM (SELECT DISTINCT ON (${compared(by, valuesOf)}) * FROM (${givenSql(by)}) _driftless_given ORDER BY ${compared(by, valuesOf)}, place) _driftless_given,
-    LATERAL (SELECT ${columns.map(value)} FROM ${await ownRowsOf(session, table)} WHERE (${compared(by, namesOf)}) = (${compared(by, valuesOf)})) found LIMIT ${limit ?? "ALL"}`;
+    LATERAL (SELECT ${columns.map(value)} FROM ${await ownRowsOf(session, table)}${where(`(${compared(by, namesOf)}) = (${compared(by, valuesOf)})`)}) found LIMIT ${limit ?? "ALL"}`;
   const rows = (await withTuples(session, sql, match)).slice(0, limit);
   return rows.map(([first, [place, ...texts]]) => ({
     tuple: first + Number(place) - 1,

@@ -1,5 +1,5 @@
-import type { Column } from "@driftless/engine";
-import type { SelectionSql } from "../sql/source.ts";
+import type { Column, HashedPart } from "@driftless/engine";
+import { isWholeNumber, type SelectionSql } from "../sql/source.ts";
 import { literal, quote } from "./session.ts";
 
 const SERVER_ZONE = "(SELECT reset_val FROM pg_settings WHERE name = 'TimeZone')";
@@ -35,6 +35,30 @@ export function totalsSql(summed: readonly Column[]): string {
   return ["count(*)", ...sums.map((sum) => `coalesce(${sum}, 0)`)].join(", ");
 }
 
+function hashed(part: HashedPart): string {
+  if ("text" in part) return literal(part.text);
+  const { column, spelling } = part;
+  const read = value(column);
+  const binary = column.type.kind === "binary";
+  const spelt = {
+    plain: read,
+    // Only a number is printed with zeros that end its fraction.
+    trimmed:
+      column.type.kind === "decimal" && column.type.scale !== 0
+        ? `CASE WHEN strpos(${read}, '.') > 0 THEN rtrim(rtrim(${read}, '0'), '.') ELSE ${read} END`
+        : read,
+    text: `octet_length(${read})::text || ':' || ${read} COLLATE "C"`,
+    bytes: `encode(sha256(${binary ? read : `convert_to(${read}, 'UTF8')`}), 'hex')`,
+  }[spelling];
+  return `coalesce(${spelt}, 'N')`;
+}
+
+/** An array, because a function takes at most a hundred arguments. */
+function hashSum(parts: readonly HashedPart[]): string {
+  const row = `convert_to(array_to_string(ARRAY[${parts.map(hashed).join(", ")}], ','), 'UTF8')`;
+  return `sum(('x' || encode(substr(sha256(${row}), 1, 8), 'hex'))::bit(60)::bigint)`;
+}
+
 /** `table` is how `from` is named in the rest of a statement. */
 export function selectionSql(from: string, table = from.replace(/^ONLY /, "")): SelectionSql {
   return {
@@ -52,9 +76,14 @@ export function selectionSql(from: string, table = from.replace(/^ONLY /, "")): 
       `${quote(name)} <= now()${type.kind === "instant" ? "" : ` AT TIME ZONE ${SERVER_ZONE}`}`,
     keyIs: (operator, key, bound) => {
       const columns = key.map((column) => comparable(quote(column.name), column));
-      const values = key.map((column, at) => comparable(literal(bound[at] ?? ""), column));
+      const values = key.map((column, at) => {
+        const text = bound[at] ?? "";
+        // Bare, because another table's bound may lie outside this column's type.
+        return isWholeNumber(column) && /^-?\d+$/.test(text) ? text : comparable(literal(text), column);
+      });
       return `(${columns.join(", ")}) ${operator} (${values.join(", ")})`;
     },
     totals: totalsSql,
+    hashSum,
   };
 }

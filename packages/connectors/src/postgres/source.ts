@@ -11,14 +11,25 @@ import {
   type TableRef,
   type TableSchema,
   tableName,
+  WHOLE_TABLE,
 } from "@driftless/engine";
 import { DriftlessError, words } from "@driftless/spec";
-import { firstRow, inTransaction } from "../sql/session.ts";
-import { derivedTable, QUERY_ALIAS, type SelectionSql, SqlSource, usesServerZone } from "../sql/source.ts";
+import { firstRow, inAnyTransaction, inTransaction } from "../sql/session.ts";
+import {
+  derivedTable,
+  isWholeNumber,
+  QUERY_ALIAS,
+  type SelectionSql,
+  SqlSource,
+  usesServerZone,
+  whereClause,
+} from "../sql/source.ts";
 import { describeTable, isTable, listTables, ownRowsOf, resultColumns, tableColumns } from "./catalog.ts";
 import { findRows } from "./match.ts";
 import { selectionSql } from "./select.ts";
 import { PostgresSession, quote } from "./session.ts";
+
+const ORDERED_ANYWHERE = ["decimal", "boolean", "binary", "date", "datetime", "instant", "time", "uuid"];
 
 export async function openPostgresSource(context: OpenContext): Promise<Source> {
   const session = await PostgresSession.open(context);
@@ -44,7 +55,7 @@ function rowsHidden(table: string, account: string): DriftlessError {
   });
 }
 
-class PostgresSource extends SqlSource {
+export class PostgresSource extends SqlSource {
   protected readonly connector = "postgres";
   private readonly postgres: PostgresSession;
 
@@ -85,10 +96,20 @@ class PostgresSource extends SqlSource {
   }
 
   async find(selection: Selection, by: readonly Column[], tuples: readonly (readonly Cell[])[]): Promise<Cell[][]> {
-    await this.sqlFor(selection);
+    const { postgres } = this;
+    const sql = await this.sqlFor(selection);
     const match = { table: selection.table, by, sourceColumns: by, tuples };
-    const found = await this.inSnapshot(selection, () => findRows(this.postgres, match, selection.columns));
+    const where = (condition: string): string => whereClause(selection, sql, WHOLE_TABLE, [condition]);
+    const found = await inAnyTransaction(postgres, () =>
+      findRows(postgres, match, selection.columns, undefined, where),
+    );
     return found.map(({ cells }) => cells);
+  }
+
+  /** Text follows a locale, which two servers may order differently under one name. */
+  ordering(column: Column): string | undefined {
+    if (isWholeNumber(column)) return "whole";
+    return ORDERED_ANYWHERE.includes(column.type.kind) && !column.native ? `postgres ${column.declared}` : undefined;
   }
 
   inSnapshot<Result>(_selection: Selection, work: () => Promise<Result>): Promise<Result> {

@@ -30,6 +30,7 @@ import { serverErrorOf } from "./errors.ts";
 import { ledgerDialect, withDdlLock } from "./ledger.ts";
 import { totalsSql } from "./select.ts";
 import { literal, PostgresSession, quote } from "./session.ts";
+import { PostgresSource } from "./source.ts";
 import { postgresWriter } from "./writer.ts";
 
 const DUPLICATE_OBJECT = "42710";
@@ -48,12 +49,14 @@ class PostgresTarget implements Target {
   readonly info: SessionInfo;
   readonly ledger: Ledger;
   readonly editor: Editor;
+  readonly reader: Target["reader"];
   private readonly session: PostgresSession;
 
   constructor(session: PostgresSession, info: SessionInfo) {
     this.session = session;
     this.info = info;
     this.editor = postgresEditor(session);
+    this.reader = new PostgresSource(session, info);
     this.ledger = new SqlLedger(session, ledgerDialect(session), session.schema);
   }
 

@@ -5,6 +5,7 @@ import { firstRow, inTransaction, type SqlSession } from "./session.ts";
 
 export const RUNS_TABLE = "_driftless_runs";
 export const CHUNKS_TABLE = "_driftless_chunks";
+const SILENT_SECONDS = 30;
 
 /** Where the engines differ. */
 export interface LedgerDialect {
@@ -16,6 +17,8 @@ export interface LedgerDialect {
   /** Ends an INSERT so that it does nothing if the key exists. `column` is any of the key's. */
   unlessPresent(column: string): string;
   shareLock: string;
+  /** Has the server end this session once it has been idle for so many seconds within a transaction. Undefined: never. */
+  idleLimit(seconds?: number): string;
   /** Ends the other sessions that hold any of these locks. */
   evict(locks: readonly number[]): Promise<void>;
   /** Takes the lock until this session ends. */
@@ -139,6 +142,19 @@ export class SqlLedger implements Ledger {
     if (tally === undefined) throw superseded(claim.job);
     await this.confirm(claim);
     return tally;
+  }
+
+  async lockChunk(key: ChunkKey): Promise<void> {
+    await this.session.query(`SELECT 1 FROM ${this.chunkRows} WHERE ${this.isChunk(key)} FOR UPDATE`);
+  }
+
+  async whileLocking<Result>(keys: readonly ChunkKey[], work: () => Promise<Result>): Promise<Result> {
+    const { session, dialect } = this;
+    await session.query(dialect.idleLimit(SILENT_SECONDS));
+    return inTransaction(session, "BEGIN", async () => {
+      for (const key of keys) await this.lockChunk(key);
+      return work();
+    }).finally(() => session.query(dialect.idleLimit()).catch(() => session.close()));
   }
 
   async finishChunk(claim: Claim, key: ChunkKey, tally: string): Promise<void> {

@@ -27,12 +27,20 @@ export async function firstRow(session: SqlSession, sql: string): Promise<TextRo
   return (await session.query(sql)).rows[0] ?? [];
 }
 
+const transacting = new WeakSet<SqlSession>();
+
+/** Runs `work` in the session's open transaction, or else in one of its own. */
+export function inAnyTransaction<Result>(session: SqlSession, work: () => Promise<Result>): Promise<Result> {
+  return transacting.has(session) ? work() : inTransaction(session, "BEGIN", work);
+}
+
 export async function inTransaction<Result>(
   session: SqlSession,
   begin: string,
   work: () => Promise<Result>,
 ): Promise<Result> {
   await session.query(begin);
+  transacting.add(session);
   try {
     const result = await work();
     await session.query("COMMIT");
@@ -41,6 +49,8 @@ export async function inTransaction<Result>(
     // Where the rollback cannot be sent, closing the session does it.
     await session.query("ROLLBACK").catch(() => session.close());
     throw error;
+  } finally {
+    transacting.delete(session);
   }
 }
 

@@ -4,6 +4,8 @@ import {
   type Cell,
   type Column,
   columnNamed,
+  type Digest,
+  type HashedPart,
   type KeyRange,
   type ListedTable,
   pullBatches,
@@ -39,6 +41,8 @@ export interface SelectionSql {
   /** Whether a time is no later than the server's clock. */
   isPast(column: Column): string;
   totals(summed: readonly Column[]): string;
+  /** The sum of the rows' hashes, or `UNHASHED` and more if one has none. */
+  hashSum(parts: readonly HashedPart[]): string;
 }
 
 /**
@@ -55,6 +59,8 @@ export function derivedTable(query: string): string {
 }
 
 export const QUERY_ALIAS = "_driftless_query";
+/** Above any sum of 60-bit hashes. */
+export const UNHASHED = 10n ** 36n;
 const DENSITY_SAMPLE = 64;
 
 /** The part of a source that is the same in every SQL engine. */
@@ -72,6 +78,7 @@ export abstract class SqlSource implements Source {
   abstract load(): Promise<SourceLoad>;
   abstract describe(ref: TableRef): Promise<TableSchema | undefined>;
   abstract find(selection: Selection, by: readonly Column[], tuples: readonly (readonly Cell[])[]): Promise<Cell[][]>;
+  abstract ordering(column: Column): string | undefined;
   abstract inSnapshot<Result>(selection: Selection, work: () => Promise<Result>): Promise<Result>;
   /** Also puts the session in the time zone that the SQL expects. */
   protected abstract sqlFor(selection: Selection): Promise<SelectionSql>;
@@ -144,14 +151,19 @@ export abstract class SqlSource implements Source {
     return { rowsEstimated: await this.estimate(select, selection) };
   }
 
-  async nextBound(selection: Selection, after: Bound | null, rows: number): Promise<Bound | null> {
+  async nextBound(
+    selection: Selection,
+    after: Bound | null,
+    rows: number,
+    upTo: Bound | null = null,
+  ): Promise<Bound | null> {
     const sql = await this.sqlFor(selection);
     const key = keyColumns(selection);
-    const dense = after && !selection.splitBy && (await this.denseBound(selection, sql, after, rows));
+    const dense = after && !upTo && !selection.splitBy && (await this.denseBound(selection, sql, after, rows));
     if (dense) return dense;
     const known = selection.splitBy && `${sql.order(selection.splitBy)} IS NOT NULL`;
     const reply = await this.session.query(
-      `SELECT ${key.map(sql.bound).join(", ")} FROM ${sql.from}${whereClause(selection, sql, { after, upTo: null }, [known])}
+      `SELECT ${key.map(sql.bound).join(", ")} FROM ${sql.from}${whereClause(selection, sql, { after, upTo }, [known])}
        ORDER BY ${key.map(sql.order).join(", ")} LIMIT 2 OFFSET ${rows - 1}`,
     );
     return reply.rows.length === 2 ? (reply.rows[0] as string[]) : null;
@@ -190,9 +202,23 @@ export abstract class SqlSource implements Source {
     )) as string[];
   }
 
+  async digest(selection: Selection, range: KeyRange, parts: readonly HashedPart[]): Promise<Digest | undefined> {
+    const sql = await this.sqlFor(selection);
+    const [rows, sum] = await firstRow(
+      this.session,
+      `SELECT COUNT(*), ${sql.hashSum(parts)} FROM ${sql.from}${whereClause(selection, sql, range)}`,
+    );
+    const digest = { rows: Number(rows), sum: BigInt(sum ?? 0) };
+    return digest.sum < UNHASHED ? digest : undefined;
+  }
+
   close(): void {
     this.session.close();
   }
+}
+
+export function isWholeNumber({ type }: Column): boolean {
+  return type.kind === "integer" || (type.kind === "decimal" && type.scale === 0);
 }
 
 /** The server's own words. */
@@ -213,19 +239,20 @@ function windowSql({ column, from, inclusive, upTo }: Window, sql: SelectionSql)
     : `${below} AND ${sql.valueIs(column, inclusive ? ">=" : ">", from)}`;
 }
 
-function whereClause(
+export function whereClause(
   selection: Selection,
   sql: SelectionSql,
   { after, upTo }: KeyRange,
   more: readonly (string | undefined)[] = [],
 ): string {
-  const { where, window, splitBy } = selection;
+  const { where, window, splitBy, deletedMark } = selection;
   const key = keyColumns(selection);
   const orNull = splitBy && !after ? ` OR ${sql.order(splitBy)} IS NULL` : "";
   // The line break ends any comment in the filter.
   const conditions = [
     where && `${where}\n`,
     window && windowSql(window, sql),
+    deletedMark && `${sql.order(deletedMark)} IS NOT TRUE`,
     after && sql.keyIs(">", key, after),
     upTo && sql.keyIs("<=", key, upTo) + orNull,
     ...more,

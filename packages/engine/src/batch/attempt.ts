@@ -1,24 +1,13 @@
 import { setMaxListeners } from "node:events";
-import {
-  DEFAULTS,
-  DriftlessError,
-  type Problem,
-  type RunSummary,
-  type TableTotals,
-  toProblem,
-  type Verification,
-  words,
-} from "@driftless/spec";
+import { DEFAULTS, DriftlessError, type Problem, type RunSummary, toProblem, words } from "@driftless/spec";
 import type { Ledger } from "../contracts/ledger.ts";
 import type { Target } from "../contracts/target.ts";
 import type { ResolvedJob, RunHost } from "../host.ts";
 import { Checklist } from "../plan/checklist.ts";
 import { planJob } from "../plan/job-plan.ts";
 import type { Readers } from "../plan/readers.ts";
-import { byTarget, type TablePlan } from "../plan/table-plan.ts";
-import { overallVerification } from "../verify/judge-totals.ts";
+import type { TablePlan } from "../plan/table-plan.ts";
 import { Channel, FIRST_CONTACT_RETRIES, RETRIES } from "./channel.ts";
-import { checkTotals, refuseMismatch } from "./check-totals.ts";
 import type { PlannedWork, RunContext } from "./context.ts";
 import { copyWithProgress, countSource } from "./copy.ts";
 import { DirtyLimit } from "./dirty-limit.ts";
@@ -30,17 +19,13 @@ import { cannotResume, NO_LEDGER } from "./no-ledger.ts";
 import { type OpenRun, openRun } from "./open-run.ts";
 import { prepareTables } from "./prepare.ts";
 import { decodeRecord, type Outcome } from "./record.ts";
+import { RunChecks } from "./run-checks.ts";
 import { RunReporter } from "./run-reporter.ts";
 import { afterHasBegun, runStatements } from "./statements.ts";
 import { localThrottle } from "./throttle.ts";
 
 /** A worker kills a task six seconds after a cancel. */
 const TIDY_MS = 5000;
-
-const BEGAN_UNVERIFIED = words(
-  "The run began with verify: none, so what the target held before is unknown, and its totals cannot be checked.",
-  "该运行以 verify: none 开始，目标端原有的数据未知，因此无法校验合计。",
-);
 
 const EARLIER_INCREMENT = words(
   "The increment ends where it did when this run began. Later rows wait for the next run.",
@@ -56,6 +41,7 @@ export class Attempt {
   private readonly stop = new AbortController();
   /** Plans and finishes. It outlives a failed copy. */
   private readonly lead: Channel;
+  private readonly checks: RunChecks;
   private keepsLedger = true;
   private plans: readonly TablePlan[] = [];
   private plannedFrom?: Memory;
@@ -63,7 +49,6 @@ export class Attempt {
   private meter = new Meter([]);
   private resumed = false;
   private copied = false;
-  private verification?: Verification;
 
   constructor(resolved: ResolvedJob, host: RunHost) {
     this.resolved = resolved;
@@ -71,6 +56,7 @@ export class Attempt {
     this.report = new RunReporter(host.emit);
     setMaxListeners(0, this.stop.signal);
     this.lead = this.channel(host.signal, 0);
+    this.checks = new RunChecks(host, this.report, this.lead);
   }
 
   /** Never rejects. */
@@ -88,16 +74,16 @@ export class Attempt {
     this.lead.close();
     if (ending.state !== "succeeded" && this.startsOver(ending.error))
       await this.discard(ending.error ? undefined : TIDY_MS);
-    const { tables = this.meter.tableProgress(), verification = this.verification } = ending;
+    const { tables = this.meter.tableProgress() } = ending;
     const seconds = Math.round(performance.now() - started) / 1000;
     return {
+      ...this.checks.found,
       ...ending,
       ...sumCounters(tables),
       runId: this.run?.record.runId,
       seconds,
       resumed: this.resumed,
       tables,
-      verification,
     };
   }
 
@@ -168,16 +154,23 @@ export class Attempt {
 
   private async load(tables: PlannedWork[]): Promise<Outcome> {
     const { job } = this.resolved;
+    const { checks } = this;
+    const refuse = async (error: unknown): Promise<never> => {
+      await checks.conclude(error);
+      throw error;
+    };
     try {
+      if (job.verify === "rows") await checks.beginRows(tables);
       await this.copy(tables);
-      if (job.verify !== "none") await this.verify(tables);
+      if (job.verify !== "none") await checks.afterCopy(tables, this.readers);
     } catch (error) {
-      throw await this.causeOf(error);
+      await refuse(await this.causeOf(error));
     }
-    const outcome = { tables: this.meter.tableProgress(), verification: this.verification };
+    const outcome = { tables: this.meter.tableProgress(), ...checks.found };
     if (job.write === "overwrite") this.report.phase("publishing");
-    await this.onLead((run) => refuseShrinking(run, tables));
-    await this.onLead((run) => commitOutcome(run, tables, outcome));
+    await this.onLead((run) => refuseShrinking(run, tables)).catch(refuse);
+    await this.onLead((run) => commitOutcome(run, tables, outcome)).catch(refuse);
+    await checks.conclude();
     return outcome;
   }
 
@@ -190,6 +183,7 @@ export class Attempt {
       throttle: localThrottle(job.speed, stop.signal),
       dirtyLimit: new DirtyLimit(job.dirty, meter, () => countSource(this.channel(stop.signal, 0), tables)),
       dirtyStore: host.dirty,
+      rowCheck: this.checks.rows,
     };
     report.phase("copying");
     const count = job.speed?.channels ?? DEFAULTS.channels;
@@ -197,25 +191,6 @@ export class Attempt {
     await copyWithProgress(run, tables, { planner: this.lead, channels, stop }, host.emit);
     this.copied = true;
     run.dirtyLimit.judgeFraction(sumCounters(meter.tableProgress()).rowsRead);
-  }
-
-  private async verify(tables: readonly PlannedWork[]): Promise<void> {
-    const { lead, report } = this;
-    if (tables.some(({ entry }) => !entry.before)) return report.log("warn", BEGAN_UNVERIFIED);
-    report.phase("verifying");
-    const results: TableTotals[] = [];
-    for (const group of byTarget(tables, ({ entry }) => entry.target)) {
-      const result = await lead.run(async () => checkTotals(this.readers, await lead.target(), group));
-      const { table, verdict, explanation } = result;
-      report.log(
-        verdict === "match" ? "info" : "warn",
-        words(`"${table}": ${explanation.en}`, `“${table}”：${explanation.zh}`),
-        table,
-      );
-      results.push(result);
-    }
-    this.verification = overallVerification(results);
-    refuseMismatch(this.verification);
   }
 
   /** A column that was dropped or retyped may show first as a failed statement, as dirty rows or as sums that differ. */

@@ -3,7 +3,7 @@ import pRetry from "p-retry";
 import type { Source } from "../contracts/source.ts";
 import type { Target } from "../contracts/target.ts";
 import type { ResolvedJob } from "../host.ts";
-import { OWN_SOURCE, openShard, openSource, openTarget } from "../sessions.ts";
+import { OWN_SOURCE, openShard, openSource, openTarget, openTargetReader } from "../sessions.ts";
 
 /** With the back-off below, about three minutes of trying. */
 export const RETRIES = 11;
@@ -14,7 +14,7 @@ export interface ChannelHooks {
   /** Called before each wait, and with nothing once the task has got through or given up. */
   onRetry(channel: Channel, fault?: Problem): void;
   /** Called with each new session to the target, before any task uses it. */
-  onTarget(target: Target): Promise<void>;
+  onTarget?(target: Target): Promise<void>;
 }
 
 /** A session to each side, opened when first needed. It runs one task at a time. */
@@ -26,6 +26,7 @@ export class Channel {
   private openSource?: Source;
   private openShard?: string;
   private openTarget?: Target;
+  private openReader?: Source;
 
   constructor(resolved: ResolvedJob, signal: AbortSignal, hooks: ChannelHooks, shard = OWN_SOURCE) {
     this.shard = shard;
@@ -48,9 +49,14 @@ export class Channel {
   async target(): Promise<Target> {
     if (!this.openTarget) {
       this.openTarget = await openTarget(this.resolved.target, this.resolved.connectors, this.signal);
-      await this.hooks.onTarget(this.openTarget);
+      await this.hooks.onTarget?.(this.openTarget);
     }
     return this.openTarget;
+  }
+
+  async targetReader(): Promise<Source> {
+    this.openReader ??= await openTargetReader(this.resolved, this.signal);
+    return this.openReader;
   }
 
   /** Runs a task, and after a passing fault runs it again on new sessions. So every task must be safe to repeat. */
@@ -77,6 +83,7 @@ export class Channel {
   close(): void {
     this.openSource?.close();
     this.openTarget?.close();
-    this.openSource = this.openTarget = undefined;
+    this.openReader?.close();
+    this.openSource = this.openTarget = this.openReader = undefined;
   }
 }

@@ -1,4 +1,4 @@
-import { DriftlessError, type TableTotals, type Verification, words } from "@driftless/spec";
+import { DriftlessError, type ProblemInit, type TableTotals, type Verification, words } from "@driftless/spec";
 import { type Source, WHOLE_TABLE } from "../contracts/source.ts";
 import type { Target } from "../contracts/target.ts";
 import { overReaders, type Readers } from "../plan/readers.ts";
@@ -68,12 +68,22 @@ export async function checkTotals(
   });
 }
 
+/** A check has shown that a table is not as it should be. */
+export class WrongRows extends DriftlessError {
+  readonly table: string;
+
+  constructor(table: string, init: ProblemInit) {
+    super(init);
+    this.table = table;
+  }
+}
+
 export function totalsMismatch(
   table: string,
   explanation: TableTotals["explanation"],
   facts: { found?: string; needed?: string },
 ): DriftlessError {
-  return new DriftlessError({
+  return new WrongRows(table, {
     code: "totals-mismatch",
     side: "target",
     ...facts,

@@ -1,6 +1,7 @@
-import { type DirtyRow, DriftlessError, grouped, type RuleUses, words } from "@driftless/spec";
+import { hash } from "node:crypto";
+import { type DirtyRow, DriftlessError, dirtyIdentity, grouped, type RuleUses, words } from "@driftless/spec";
 import type { BatchWriter } from "../contracts/target.ts";
-import { findMisfits } from "../fit/fit.ts";
+import { type ColumnFit, findMisfits } from "../fit/fit.ts";
 import { applyRules } from "../fit/value-rules.ts";
 import type { ChunkId } from "../host.ts";
 import type { CopyPlan } from "../plan/table-plan.ts";
@@ -33,25 +34,35 @@ export function rowsLost(
 
 export type Complaint = Pick<DirtyRow, "reason" | "message" | "zh">;
 
+export function dirtyKeyOf(keyNames: readonly string[], values: DirtyRow["values"]): DirtyRow["key"] {
+  const keyValues = keyNames.flatMap((name) => values.filter((it) => it.column === name));
+  return Object.fromEntries(keyValues.map((it) => [it.column, it.value ?? ""]));
+}
+
+export const dirtyMark = ({ values }: Pick<DirtyRow, "values">): string =>
+  hash("sha1", dirtyIdentity({ key: {}, values }), "base64");
+
 /** `row` is a batch of one. */
 export function dirtyRowOf(
   table: string,
   keyNames: readonly string[],
   row: RowBatch,
-  column: string | undefined,
+  fit: ColumnFit | undefined,
   { reason, message, zh }: Complaint,
 ): DirtyRow {
   const values = displayRow(row, 0);
-  const keyValues = keyNames.flatMap((name) => values.filter((it) => it.column === name));
-  const key = Object.fromEntries(keyValues.map((it) => [it.column, it.value ?? ""]));
-  return { table, key, column: column ?? null, reason, message, zh, values };
+  const key = dirtyKeyOf(keyNames, values);
+  const targetColumn = fit && { name: fit.target.name, type: fit.target.declared, nullable: fit.target.nullable };
+  return { table, key, column: fit?.source.name ?? null, reason, message, zh, values, targetColumn };
 }
 
-export type LoadContext = Pick<RunContext, "job" | "throttle" | "meter" | "dirtyLimit" | "dirtyStore">;
+export type LoadContext = Pick<RunContext, "job" | "throttle" | "meter" | "dirtyLimit" | "dirtyStore" | "rowCheck">;
 
 /** One attempt at a chunk: each row that it is given ends up written or kept as dirty, and tallied. */
 export class ChunkLoad {
   readonly tally: Tally;
+  /** Under `verify: rows`, how many of its dirty rows have each `dirtyMark`. */
+  readonly dirtyMarks = new Map<string, number>();
   private readonly run: LoadContext;
   private readonly plan: CopyPlan;
   private readonly id: ChunkId;
@@ -92,7 +103,7 @@ export class ChunkLoad {
     const clean: number[] = [];
     for (let row = 0; row < batch.rows; row++) {
       const found = misfits.get(row);
-      if (found) this.keepDirty(pickRows(batch, [row]), batch.columns[found.column]?.name, found);
+      if (found) this.keepDirty(pickRows(batch, [row]), this.plan.fits[found.column], found);
       else clean.push(row);
     }
     return pickRows(batch, clean);
@@ -108,15 +119,20 @@ export class ChunkLoad {
         run.meter.count(id.table, id.chunk, { rowsWritten: rows });
       },
       rejected: (row, rejection) => {
-        this.keepDirty(row, plan.fits.find((fit) => fit.target.name === rejection.column)?.source.name, rejection);
+        this.keepDirty(
+          row,
+          plan.fits.find((fit) => fit.target.name === rejection.column),
+          rejection,
+        );
       },
     });
   }
 
-  private keepDirty(row: RowBatch, column: string | undefined, misfit: Complaint): void {
+  private keepDirty(row: RowBatch, fit: ColumnFit | undefined, misfit: Complaint): void {
     const { run, plan, id, tally } = this;
-    const dirty = dirtyRowOf(id.table, plan.selection.table.key, row, column, misfit);
+    const dirty = dirtyRowOf(id.table, plan.selection.table.key, row, fit, misfit);
     this.unsaved.push(dirty);
+    if (run.rowCheck) this.dirtyMarks.set(dirtyMark(dirty), (this.dirtyMarks.get(dirtyMark(dirty)) ?? 0) + 1);
     tally.dirty = addTotals(tally.dirty, totalsOf(row, this.summed));
     run.meter.count(id.table, id.chunk, { rowsDirty: 1 });
     run.dirtyLimit.judgeCount(dirty);

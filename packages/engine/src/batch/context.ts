@@ -7,6 +7,7 @@ import type { CopyPlan, TablePlan } from "../plan/table-plan.ts";
 import type { DirtyLimit } from "./dirty-limit.ts";
 import type { Meter } from "./meter.ts";
 import type { TableEntry, Tally } from "./record.ts";
+import type { RowCheck } from "./row-check.ts";
 import type { Throttle } from "./throttle.ts";
 
 export interface Chunk {
@@ -49,4 +50,5 @@ export interface RunContext {
   dirtyLimit: DirtyLimit;
   dirtyStore: DirtyStore;
   report: Reporter;
+  rowCheck?: RowCheck;
 }

@@ -93,6 +93,7 @@ export async function copyChunk(run: RunContext, channel: Channel, table: TableW
         for await (const batch of source.read(plan.selection, chunk.range, limits)) await load.add(batch);
         if (run.job.verify !== "none" && plan.selection.table.transactional)
           await confirmRead(source, plan, chunk, load.tally.read);
+        load.tally.check = await run.rowCheck?.chunk(source, target, table, chunk.range, load.dirtyMarks);
       });
       // A stream finds schema changes in the log.
       if (run.job.kind === "batch") await refuseChangedColumns(source, plan);

@@ -8,6 +8,8 @@ import type { PlannedWork } from "./context.ts";
 import { withPositions } from "./memory.ts";
 import { approvalOf, type OpenRun, saveRecord, stopForApproval } from "./open-run.ts";
 import { decodeRecord, type Outcome } from "./record.ts";
+import { rowsDiffer } from "./row-check.ts";
+import { isPublishedAsStaged } from "./written-rows.ts";
 
 const CHANGED_ON_PUBLISH = words(
   "A trigger or a rule changed the rows as they were published. The old rows are kept.",
@@ -71,6 +73,8 @@ export async function commitOutcome(run: OpenRun, tables: readonly PlannedWork[]
       const [loaded, published] = [await target.totals(stage, summed), await target.totals(plan.target.ref, summed)];
       if (!equalTotals(loaded, published))
         throw totalsMismatch(plan.name, CHANGED_ON_PUBLISH, { found: published.join(", "), needed: loaded.join(", ") });
+      if (run.job.verify === "rows" && !(await isPublishedAsStaged(target, plan, stage)))
+        throw rowsDiffer(plan.name, CHANGED_ON_PUBLISH);
     }
     await saveRecord({ ...run, record: { ...run.record, outcome } });
   });

@@ -58,6 +58,7 @@ export async function keepPolling(
   // Later rounds would only repeat the first one's words.
   const emit = (event: RunEvent): void => {
     if (event.event === "log" && total && (event.level === "info" || said.has(event.message))) return;
+    if (event.event === "compared" && total && event.verdict === "match") return;
     if (event.event === "log" && said.size < MOST_REMEMBERED_WARNINGS) said.add(event.message);
     if (event.event === "progress")
       host.emit({

@@ -10,6 +10,7 @@ import type { Chunk, PlannedWork } from "./context.ts";
 import { withPositions } from "./memory.ts";
 import { type OpenRun, saveRecord } from "./open-run.ts";
 import { decodeRange, decodeTally, fingerprint, sameRows, type TableEntry } from "./record.ts";
+import { pairingOfCopy, sumOfTarget } from "./written-rows.ts";
 
 type Group = readonly [TablePlan, ...TablePlan[]];
 
@@ -174,7 +175,9 @@ async function makeReady(
   // Taken even where this attempt will not verify, if that is free, since a later attempt may.
   const counts = job.verify !== "none" || plan.design || entry.stage;
   const before = counts ? await target.totals(entry.stage ?? entry.target, summedColumns(plan, "target")) : undefined;
-  for (const table of tables) Object.assign(table.entry, { before, ready: true });
+  const pairing = job.verify === "rows" && before?.[0] !== "0" ? pairingOfCopy(tables, target) : undefined;
+  const hashBefore = pairing && !pairing.unique ? String(await sumOfTarget(target, pairing)) : undefined;
+  for (const table of tables) Object.assign(table.entry, { before, hashBefore, ready: true });
 }
 
 function withoutSums({ tally, ...chunk }: Chunk): Chunk {

@@ -1,5 +1,6 @@
 import { createHash } from "node:crypto";
 import {
+  comparisonSchema,
   DriftlessError,
   incrementSchema,
   ruleUsesSchema,
@@ -33,6 +34,8 @@ const entrySchema = z.object({
   /** The tables exist and `before` is taken. No chunk runs earlier. */
   ready: z.boolean(),
   before: totalsSchema.optional(),
+  /** Under `verify: rows`, the sum of the hashes of the rows that a table without a key had. */
+  hashBefore: z.string().optional(),
   /** Its columns changed halfway, so the sums of its chunks no longer compare. */
   countsOnly: z.boolean().optional(),
   /** `upTo` is the greatest value that the run reads. */
@@ -42,7 +45,11 @@ const entrySchema = z.object({
 });
 export type TableEntry = z.infer<typeof entrySchema>;
 
-const outcomeSchema = z.object({ tables: z.array(tableProgressSchema), verification: verificationSchema.optional() });
+const outcomeSchema = z.object({
+  tables: z.array(tableProgressSchema),
+  verification: verificationSchema.optional(),
+  comparison: comparisonSchema.optional(),
+});
 export type Outcome = z.infer<typeof outcomeSchema>;
 
 const recordSchema = z.object({
@@ -64,6 +71,8 @@ const tallySchema = z.object({
   replaced: totalsSchema,
   bytes: z.int(),
   ruleUses: ruleUsesSchema.optional(),
+  /** Set if its rows were compared. Without a key they are only hashed, into `sum`. */
+  check: z.object({ hashed: z.boolean().optional(), sum: z.string().optional() }).optional(),
 });
 /** What a chunk did. It commits with the chunk's rows. */
 export type Tally = z.infer<typeof tallySchema>;

@@ -31,7 +31,7 @@ function strainOf(
  * a paused one would hold its snapshot all the longer. `ownThreads` counts those, which are no reason to wait.
  */
 export function sourceCare(
-  { job: { speed = {} }, meter, report }: RunContext,
+  { job: { speed = {} }, meter, report }: Pick<RunContext, "job" | "report"> & { meter: { slowedBy?: Words } },
   channel: Channel,
   signal: AbortSignal,
 ): (shard: string, ownThreads: () => number) => Promise<void> {

@@ -1,4 +1,12 @@
-import { type DirtyRow, type Job, type TableTrial, TRIAL, type TrialReport } from "@driftless/spec";
+import {
+  type DirtyRow,
+  DriftlessError,
+  type Job,
+  type TableTrial,
+  TRIAL,
+  type TrialReport,
+  words,
+} from "@driftless/spec";
 import { WHOLE_TABLE } from "../contracts/source.ts";
 import type { BatchWriter } from "../contracts/target.ts";
 import type { ResolvedJob } from "../host.ts";
@@ -127,6 +135,19 @@ export async function trial(
   { rows = TRIAL.rows }: { rows?: number } = {},
 ): Promise<TrialReport> {
   const { job } = resolved;
+  if (job.kind === "verify") {
+    const message = words(
+      "A verify job writes nothing, so it has no trial run.",
+      "verify 任务不写入数据，因此没有试运行。",
+    );
+    throw new DriftlessError({
+      code: "job-invalid",
+      side: "job",
+      field: "kind",
+      message,
+      hint: words("Run it.", "请直接运行。"),
+    });
+  }
   let tried: Tried[] = [];
   let whole: TrialReport["estimate"] = null;
   const checklist = await inspect(resolved, async (inspection) => {

@@ -13,7 +13,7 @@ import { changesConcerning, followSchema } from "./schema/follow.ts";
 import { entryFor } from "./state/enrol.ts";
 import type { LaneName } from "./state/record.ts";
 import { because } from "./state/roster.ts";
-import type { Ending } from "./state/store.ts";
+import { checkpointKey, type Ending } from "./state/store.ts";
 
 /** A position that moved past other tables' changes alone is stored this often. */
 const IDLE_CHECKPOINT_MS = 1000;
@@ -111,6 +111,8 @@ export class Lane {
     const transaction = new Transaction(this.context, this.members, target);
     let end = this.position;
     await this.context.store.transact(target, async () => {
+      // A repair takes the same lock, so it comes between two transactions and never within one.
+      if (this.name === "main") await target.ledger.lockChunk(checkpointKey(this.context.store.record, "main"));
       const ending = await work(transaction);
       transaction.seal();
       end = ending.end;

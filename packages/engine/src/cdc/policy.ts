@@ -3,7 +3,7 @@ import { loosened } from "../plan/choose-columns.ts";
 import { type Column, isKeyIndex, type LogicalType, type TableSchema } from "../rows/schema.ts";
 
 /** A job's CDC settings with their defaults, and what follows from them. */
-export interface Policy extends Required<Omit<CdcSettings, "operations">> {
+export interface Policy extends Required<Omit<CdcSettings, "operations" | "verifyEvery">> {
   operations: ReadonlySet<ChangeOperation>;
   /** The target holds rows that the source no longer has, so it is never emptied. */
   keepsRows: boolean;

@@ -1,29 +1,43 @@
 import { setMaxListeners } from "node:events";
 import type { RunSummary } from "@driftless/spec";
+import pLimit from "p-limit";
 import { sumCounters } from "../batch/meter.ts";
 import { localThrottle } from "../batch/throttle.ts";
 import type { ResolvedJob, StreamHost } from "../host.ts";
 import { shardsOf } from "../sessions.ts";
+import { StreamVerifier } from "./keep-verifying.ts";
 import { ShardHosts, withShardNames } from "./shard-hosts.ts";
-import { type Shared, StreamRun } from "./stream-run.ts";
-
-function oneAtATime(): Shared["inTurn"] {
-  let last: Promise<unknown> = Promise.resolve();
-  return (work) => {
-    const result = last.then(work);
-    last = result.catch(() => {});
-    return result;
-  };
-}
+import { StreamRun } from "./stream-run.ts";
 
 /** Runs a CDC job in this process, with a stream for each of its sources. It never rejects: the summary says how it ended. */
-export async function runStream(resolved: ResolvedJob, host: StreamHost): Promise<RunSummary> {
+export async function runStream(resolved: ResolvedJob, given: StreamHost): Promise<RunSummary> {
+  const verifier = new StreamVerifier(resolved, given);
+  const summary = await runShards(resolved, {
+    ...given,
+    emit(event) {
+      given.emit(event);
+      verifier.hear(event);
+    },
+  });
+  const caughtUp = summary.state === "succeeded";
+  await verifier.finish(caughtUp);
+  const { last: comparison, fault } = verifier;
+  // A run that was asked to verify and has not done so is no success.
+  const unverified = given.signal.aborted
+    ? { state: "cancelled" as const }
+    : fault && { state: "failed" as const, error: fault };
+  const whole = { ...summary, comparison, ...(caughtUp && unverified) };
+  given.emit({ event: "finished", ...whole });
+  return whole;
+}
+
+async function runShards(resolved: ResolvedJob, host: StreamHost): Promise<RunSummary> {
   const shards = shardsOf(resolved.job);
   // A job with a shard that has stopped must not look as if it flowed.
   const failed = new AbortController();
   const signal = AbortSignal.any([host.signal, failed.signal]);
   setMaxListeners(0, signal);
-  const shared = { throttle: localThrottle(resolved.job.speed, signal), inTurn: oneAtATime() };
+  const shared = { throttle: localThrottle(resolved.job.speed, signal), inTurn: pLimit(1) };
   const hosts = new ShardHosts({ ...host, signal }, shards);
   const summaries = await Promise.all(
     shards.map(async (shard) => {
@@ -36,7 +50,5 @@ export async function runStream(resolved: ResolvedJob, host: StreamHost): Promis
   const worst =
     summaries.find(({ state }) => state === "failed") ?? summaries.find(({ state }) => state === "cancelled");
   const seconds = Math.max(...summaries.map((it) => it.seconds));
-  const summary = { ...(worst ?? (summaries[0] as RunSummary)), ...sumCounters(tables), tables, seconds };
-  host.emit({ event: "finished", ...summary });
-  return summary;
+  return { ...(worst ?? (summaries[0] as RunSummary)), ...sumCounters(tables), tables, seconds };
 }

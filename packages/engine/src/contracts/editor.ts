@@ -44,8 +44,27 @@ export type TableChange =
   | { kind: "drop"; column: Column }
   | { kind: "add-index" | "drop-index"; index: Index };
 
-/** What a stream needs of a target, beyond loading rows. All but `alter` and `copyTable` are called within `atomically`. */
+export type Assignment = readonly [column: Column, cell: Cell];
+
+/** A change to one row. Without `where` it is an insert, and without `set` a delete. */
+export interface RowEdit {
+  table: TableSchema;
+  set?: readonly Assignment[];
+  where?: readonly Assignment[];
+  /** Several rows may hold `where`, and it is for one of those that do so exactly. */
+  anyCopy?: boolean;
+}
+
+/** Statements for a person to read and run. */
+export interface Script {
+  opening: string;
+  statement(edit: RowEdit): string;
+  closing: string;
+}
+
+/** What a stream or a repair needs of a target, beyond loading rows. All but `alter` and `copyTable` are called within `atomically`. */
 export interface Editor {
+  script: Script;
   /** Whether `alter` can be part of a transaction. If not, it commits by itself, all of it or none. */
   altersAtomically: boolean;
   alter(table: TableSchema, changes: readonly TableChange[]): Promise<void>;

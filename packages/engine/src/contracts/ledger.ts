@@ -38,6 +38,10 @@ export interface Ledger {
   addChunk(claim: Claim, key: ChunkKey, range: string): Promise<string>;
   /** Within a transaction: holds the chunk until it ends, and returns its tally if it is done. */
   holdChunk(claim: Claim, key: ChunkKey): Promise<string | null>;
+  /** Within a transaction: holds the chunk until it ends, whoever has the claim. */
+  lockChunk(key: ChunkKey): Promise<void>;
+  /** Runs `work` in a transaction that holds these chunks. The target ends it if this side falls silent for half a minute. */
+  whileLocking<Result>(keys: readonly ChunkKey[], work: () => Promise<Result>): Promise<Result>;
   finishChunk(claim: Claim, key: ChunkKey, tally: string): Promise<void>;
   forgetChunks(runId: string, table?: number): Promise<void>;
 }

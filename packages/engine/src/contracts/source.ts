@@ -32,6 +32,24 @@ export interface Selection {
   window?: Window;
   /** Ranges are of this column in place of the key. It need not be unique, and its NULLs lie in the first range. */
   splitBy?: Column;
+  /** Leaves out the rows that this column marks as deleted. */
+  deletedMark?: Column;
+}
+
+/**
+ * How a value, in its canonical form, goes into a row's hash. `plain`: as it is, which suits only text without a comma.
+ * `trimmed`: the same, without the zeros and the point that end a fraction. `text`: its length in bytes, a colon, and itself.
+ * `bytes`: its SHA-256 in hexadecimal. NULL is `N` in each.
+ */
+export type Spelling = "plain" | "trimmed" | "text" | "bytes";
+
+/** A column, or text that is already spelt. */
+export type HashedPart = { column: Column; spelling: Spelling } | { text: string };
+
+/** A row's hash is the first 60 bits of the SHA-256 of its parts, joined by commas. */
+export interface Digest {
+  rows: number;
+  sum: bigint;
 }
 
 /** A whole key, in a form that only its source reads. The engine stores bounds and never orders them. */
@@ -68,13 +86,17 @@ export interface Source extends Session {
   load(): Promise<SourceLoad>;
   /** Throws unless the selection can be read. With `everyColumn`, also if the account cannot see some column. */
   probe(selection: Selection, everyColumn: boolean): Promise<{ rowsEstimated: number | null }>;
-  /** The key of the `rows`-th row after a bound, or of an earlier one. Null when no row follows the `rows`-th. */
-  nextBound(selection: Selection, after: Bound | null, rows: number): Promise<Bound | null>;
+  /** The key of the `rows`-th row after a bound, or of an earlier one. Null when no row up to `upTo` follows the `rows`-th. */
+  nextBound(selection: Selection, after: Bound | null, rows: number, upTo?: Bound | null): Promise<Bound | null>;
+  /** Columns of any two sources that give the same text are ordered alike, and can take each other's bounds. */
+  ordering(column: Column): string | undefined;
   /** Stopping early closes the session. */
   read(selection: Selection, range: KeyRange, limits: BatchLimits, maxRows?: number): AsyncIterable<RowBatch>;
-  /** The rows whose columns `by` hold one of the tuples. */
+  /** The rows whose columns `by` hold one of the tuples, as the source compares them. So a row may come twice. */
   find(selection: Selection, by: readonly Column[], tuples: readonly (readonly Cell[])[]): Promise<Cell[][]>;
   totals(selection: Selection, range: KeyRange, summed: readonly Column[]): Promise<Totals>;
+  /** Undefined if some row is too large to hash there. */
+  digest(selection: Selection, range: KeyRange, parts: readonly HashedPart[]): Promise<Digest | undefined>;
   /** All that `work` asks of this session sees the same data and the same clock, if the table is transactional. */
   inSnapshot<Result>(selection: Selection, work: () => Promise<Result>): Promise<Result>;
 }

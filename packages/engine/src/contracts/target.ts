@@ -5,6 +5,7 @@ import type { Totals } from "../verify/totals.ts";
 import type { Session } from "./connector.ts";
 import type { Editor, Owner } from "./editor.ts";
 import type { Ledger } from "./ledger.ts";
+import type { Source } from "./source.ts";
 
 /** How a target would create a table. */
 export interface TableDesign {
@@ -71,6 +72,8 @@ export interface Rehearsal {
 export interface Target extends Session {
   ledger: Ledger;
   editor: Editor;
+  /** Reads through this session, so it sees an open transaction's rows. It takes no filter and no view. */
+  reader: Pick<Source, "read" | "find" | "digest" | "ordering">;
   /** The table that a job's `to` names or, without one, that a source table goes to. */
   locate(source: TableRef, to?: string): TableRef;
   describe(ref: TableRef): Promise<TableSchema | undefined>;

@@ -4,7 +4,7 @@ import type { LogicalType, TypeOf } from "../rows/schema.ts";
 import { ALWAYS_FITS, type Misfit, misfit, onText, type Rule } from "./rule.ts";
 
 /** No leading zero or space: text such as a postcode would not read back as it was. */
-const NUMBER = /^-?(0|[1-9]\d*)(\.\d+)?(e[+-]?\d{1,4})?$/i;
+export const NUMBER = /^-?(0|[1-9]\d*)(\.\d+)?(e[+-]?\d{1,4})?$/i;
 const NON_FINITE = /^(NaN|-?Infinity)$/;
 const MYSQL_DIGITS = 65;
 const NOT_A_NUMBER = misfit(

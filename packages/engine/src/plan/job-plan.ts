@@ -1,7 +1,7 @@
 import { type Check, DEFAULTS, isDriftlessError, type Job, type Problem, words } from "@driftless/spec";
 import { knownShape, type Memory, type PositionKey, positionKey, storedPosition } from "../batch/memory.ts";
 import type { Target } from "../contracts/target.ts";
-import { sameTable, tableName } from "../rows/schema.ts";
+import { sameTable, type TableRef, tableName } from "../rows/schema.ts";
 import { shardsOf } from "../sessions.ts";
 import type { Checklist } from "./checklist.ts";
 import { planDestination, shardDifference } from "./destination.ts";
@@ -29,7 +29,7 @@ export interface Planning extends Readers {
 
 const FIELD_AT_FAULT: Record<string, string> = { "where-invalid": ".where", "query-invalid": ".query" };
 
-function checkFor({ code }: Problem): Check["id"] {
+export function checkFor({ code }: Problem): Check["id"] {
   if (code.startsWith("column-")) return "columns";
   return code.startsWith("privilege-") ? "privileges" : "tables";
 }
@@ -67,8 +67,10 @@ function parentsFirst(groups: readonly Group[]): Group[] {
   return ordered;
 }
 
-function withUniqueNames(plans: readonly TablePlan[]): TablePlan[] {
-  const rename = (all: readonly TablePlan[], suffix: (plan: TablePlan) => string): TablePlan[] => {
+export function withUniqueNames<Plan extends { name: string; field: string; target: { ref: TableRef } }>(
+  plans: readonly Plan[],
+): Plan[] {
+  const rename = (all: readonly Plan[], suffix: (plan: Plan) => string): Plan[] => {
     const uses = new Map<string, number>();
     for (const { name } of all) uses.set(name, (uses.get(name) ?? 0) + 1);
     return all.map((plan) => (uses.get(plan.name) === 1 ? plan : { ...plan, name: plan.name + suffix(plan) }));

@@ -1,6 +1,7 @@
 import { type PreflightReport, type TablePreview, toProblem } from "@driftless/spec";
 import { decodeRecord } from "../batch/record.ts";
 import { checkStream } from "../cdc/preflight.ts";
+import { preflightComparison } from "../compare/preflight.ts";
 import type { Session } from "../contracts/connector.ts";
 import { type Source, WHOLE_TABLE } from "../contracts/source.ts";
 import type { Target } from "../contracts/target.ts";
@@ -76,6 +77,7 @@ export async function preflight(
   resolved: ResolvedJob,
   { sampleRows = 0 }: { sampleRows?: number } = {},
 ): Promise<PreflightReport> {
+  if (resolved.job.kind === "verify") return preflightComparison(resolved);
   let tables: TablePreview[] = [];
   const checklist = await inspect(resolved, async ({ plans, source }) => {
     tables = plans.map(previewOf);

@@ -1,6 +1,6 @@
 import type { RunEvent } from "@driftless/spec";
 import { expect, test } from "vitest";
-import { MemoryDirtyStore } from "../jobs/job-runner.ts";
+import { MemoryDirtyStore } from "../jobs/memory-stores.ts";
 import type { PacketPredicate } from "../servers/proxy.ts";
 import { waitFor } from "../servers/wait-for.ts";
 import { type Pair, proxied } from "./pair.ts";

@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import {
   type Connector,
   preflight,
@@ -6,8 +7,12 @@ import {
   runStream,
   type StreamHost,
   trial,
+  type VerifyHost,
+  verify,
 } from "@driftless/engine";
 import {
+  type Comparison,
+  type Difference,
   type DirtyRow,
   type Job,
   type PreflightReport,
@@ -30,6 +35,11 @@ export interface JobResult extends RunSummary {
   dirty: DirtyRow[];
 }
 
+export interface Verified extends Comparison {
+  /** Those that this verification listed. */
+  differences: Difference[];
+}
+
 export interface StartedJob {
   /** Grows while the job runs. */
   events: RunEvent[];
@@ -45,6 +55,9 @@ export interface JobRunner {
   /** Rejects unless the run succeeds. */
   copy(source: End, target: End, settings?: JobSettings, host?: HostSettings): Promise<JobResult>;
   preflight(source: End, target: End, settings?: JobSettings): Promise<PreflightReport>;
+  /** Rejects unless it could run, whatever its verdict. */
+  verify(source: End, target: End, settings?: JobSettings, host?: Partial<VerifyHost>): Promise<Verified>;
+  resolve(source: End, target: End, settings?: JobSettings): ResolvedJob;
   trial(source: End, target: End, settings?: JobSettings, rows?: number): Promise<TrialReport>;
 }
 
@@ -94,6 +107,28 @@ export function jobRunner(connectors: readonly Connector[]): JobRunner {
       const result = await start(...given).ended;
       if (result.state !== "succeeded") throw new Error(`The run ${result.state}: ${JSON.stringify(result.error)}`);
       return result;
+    },
+    resolve,
+    async verify(
+      source,
+      target,
+      settings,
+      { comparisons = new MemoryComparisonStore(), ...host } = {},
+    ): Promise<Verified> {
+      const differences: Difference[] = [];
+      const { state, error, comparison } = await verify(resolve(source, target, { kind: "verify", ...settings }), {
+        ...{ id: randomUUID(), emit: () => {}, signal: new AbortController().signal, ...host },
+        comparisons: {
+          load: (id) => comparisons.load(id),
+          knownDirty: (table, identities) => comparisons.knownDirty(table, identities),
+          async save(id, part, text, listed): Promise<void> {
+            await comparisons.save(id, part, text, listed);
+            differences.push(...listed);
+          },
+        },
+      });
+      if (state !== "succeeded") throw new Error(`The verification ${state}: ${JSON.stringify(error)}`);
+      return { ...(comparison as Comparison), differences };
     },
     preflight: (source, target, settings) => preflight(resolve(source, target, settings), { sampleRows: 3 }),
     trial: (source, target, settings, rows) => trial(resolve(source, target, settings), { rows }),

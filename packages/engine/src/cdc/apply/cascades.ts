@@ -36,7 +36,7 @@ function unfollowable(parent: TableRef): Words {
 }
 
 /** Whether the change that begins at this row deletes a row, or may change values, that the foreign key points at. */
-function triggers({ cascade }: Edge, batch: ChangeBatch, row: number): boolean {
+export function triggers({ cascade }: Pick<Edge, "cascade">, batch: ChangeBatch, row: number): boolean {
   const { operations, cascades } = batch.changes;
   if (!cascades[row]) return false;
   if (operations[row] === Operation.delete) return cascade.onDelete !== undefined;

@@ -3,7 +3,7 @@ import { writeOrBisect } from "../../batch/bisect.ts";
 import { type Complaint, dirtyRowOf, rowsLost } from "../../batch/chunk-load.ts";
 import type { Found, Match } from "../../contracts/editor.ts";
 import type { BatchWriter, Target } from "../../contracts/target.ts";
-import { findMisfits } from "../../fit/fit.ts";
+import { type ColumnFit, findMisfits } from "../../fit/fit.ts";
 import { writtenColumns } from "../../plan/map-columns.ts";
 import { pickRows, type RowBatch } from "../../rows/batch.ts";
 import { appendColumns, appendConstants, type Cell, cellsOf, pickColumns, rowsWhere } from "../../rows/cells.ts";
@@ -37,8 +37,7 @@ export class Sink {
   async insert(batch: RowBatch, { columns, cellsFor, givesWay }: Extra): Promise<void> {
     const { fits, name, constants } = this.link;
     const misfits = findMisfits(batch, fits);
-    for (const [row, found] of misfits)
-      this.keepDirty(pickRows(batch, [row]), batch.columns[found.column]?.name, found);
+    for (const [row, found] of misfits) this.keepDirty(pickRows(batch, [row]), fits[found.column], found);
     if (misfits.size === batch.rows) return;
     const whole = appendColumns(appendConstants(batch, constants), columns, cellsFor);
     const clean =
@@ -48,19 +47,19 @@ export class Sink {
             whole,
             rowsWhere(whole, (row) => !misfits.has(row)),
           );
-    const rejected: [RowBatch, string | undefined, Complaint][] = [];
+    const rejected: [RowBatch, ColumnFit | undefined, Complaint][] = [];
     await writeOrBisect(await this.writer(columns), clean, {
       written: ({ rows }, count) => {
         if (count !== rows) throw rowsLost({ name, field: FIELD }, rows, count);
       },
       rejected: (row, rejection) => {
-        const column = fits.find((fit) => fit.target.name === rejection.column)?.source.name;
-        rejected.push([pickColumns(row, [...fits.keys()]), column, rejection]);
+        const fit = fits.find(({ target }) => target.name === rejection.column);
+        rejected.push([pickColumns(row, [...fits.keys()]), fit, rejection]);
       },
     });
-    for (const [row, column, rejection] of rejected) {
+    for (const [row, fit, rejection] of rejected) {
       const taken = givesWay && (await this.find(this.link.key, pickColumns(row, this.link.key))).length > 0;
-      if (!taken) this.keepDirty(row, column, rejection);
+      if (!taken) this.keepDirty(row, fit, rejection);
     }
   }
 
@@ -72,8 +71,8 @@ export class Sink {
     if ("rejected" in (await write(appendConstants(row, constants)))) throw rowsLost({ name, field: FIELD }, 1, 0);
   }
 
-  keepDirty(row: RowBatch, column: string | undefined, misfit: Complaint): void {
-    this.dirty.push(dirtyRowOf(this.link.name, this.link.definition.key, row, column, misfit));
+  keepDirty(row: RowBatch, fit: ColumnFit | undefined, misfit: Complaint): void {
+    this.dirty.push(dirtyRowOf(this.link.name, this.link.definition.key, row, fit, misfit));
   }
 
   /** In these three, `values` has the columns at `places` of the link's. */

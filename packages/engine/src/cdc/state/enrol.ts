@@ -10,9 +10,13 @@ import type { Entry } from "./record.ts";
 /** The working tables of gh-ost and pt-online-schema-change. */
 const SHADOW_TABLE = /^_+.+_(gho|ghc|ghk|del|new|old)$/;
 
-function select({ job, shard, log }: StreamContext, tables: readonly ListedTable[]): SelectedTable[] {
+export function withoutShadows(job: Job, tables: readonly ListedTable[]): ListedTable[] {
   const named = (job.tables ?? []).map((entry) => (typeof entry === "string" ? entry : entry.from));
-  const listed = tables.filter(({ ref }) => !SHADOW_TABLE.test(ref.name) || named.includes(ref.name));
+  return tables.filter(({ ref }) => !SHADOW_TABLE.test(ref.name) || named.includes(ref.name));
+}
+
+function select({ job, shard, log }: StreamContext, tables: readonly ListedTable[]): SelectedTable[] {
+  const listed = withoutShadows(job, tables);
   return selectTables(job, { shard, tables: listed, defaultSchema: log.info.defaultSchema }, { mayBeMissing: true });
 }
 

@@ -9,6 +9,10 @@ import { type Checkpoint, decodeCheckpoint, decodeStreamRecord, type LaneName, t
 const CHECKPOINTS = -1;
 const LANES: readonly LaneName[] = ["main", "side"];
 
+export function checkpointKey({ streamId }: StreamRecord, lane: LaneName): ChunkKey {
+  return { runId: streamId, table: CHECKPOINTS, chunk: LANES.indexOf(lane) };
+}
+
 /** What a transaction's work leaves to be done as it commits. */
 export interface Ending {
   positions?: Partial<Record<LaneName, LogPosition>>;
@@ -49,8 +53,8 @@ export class StreamStore {
       ...{ started: false, handledRequest: 0, nextNumber: 0, entries: [] },
     };
     const checkpoints: StreamStore["checkpoints"] = {};
-    for (const [chunk, lane] of LANES.entries()) {
-      const key = { runId: record.streamId, table: CHECKPOINTS, chunk };
+    for (const lane of LANES) {
+      const key = checkpointKey(record, lane);
       await target.ledger.addChunk(claim, key, lane);
       const stored = await target.atomically(() => target.ledger.holdChunk(claim, key));
       if (stored !== null) checkpoints[lane] = decodeCheckpoint(stored);
@@ -96,11 +100,7 @@ export class StreamStore {
       const { sequence, window } = this;
       const position = positions[lane] as LogPosition;
       this.checkpoints[lane] = { position, dirtyGroups: this.dirtyGroups[lane], sequence, window };
-      await ledger.finishChunk(this.claim, this.keyOf(lane), JSON.stringify(this.checkpoints[lane]));
+      await ledger.finishChunk(this.claim, checkpointKey(this.record, lane), JSON.stringify(this.checkpoints[lane]));
     }
-  }
-
-  private keyOf(lane: LaneName): ChunkKey {
-    return { runId: this.record.streamId, table: CHECKPOINTS, chunk: LANES.indexOf(lane) };
   }
 }

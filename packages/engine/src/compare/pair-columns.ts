@@ -1,0 +1,94 @@
+import { type ProblemInit, problem, words } from "@driftless/spec";
+import { ruleFor } from "../fit/fit.ts";
+import { afterRules } from "../fit/value-rules.ts";
+import { findColumn } from "../plan/choose-columns.ts";
+import { namedByPosition } from "../plan/map-columns.ts";
+import type { Reading } from "../plan/reading.ts";
+import { type Column, type TableSchema, tableName } from "../rows/schema.ts";
+import type { Part } from "./pairing.ts";
+import type { Flag } from "./report/findings.ts";
+import { textOf } from "./sides.ts";
+
+export interface PairedColumns {
+  /** Those of the target that every source table fills. */
+  columns: Column[];
+  /** For each reading. */
+  parts: Part[][];
+  flags: Flag[];
+}
+
+function columnMissing(table: string, column: string, field: string): Flag {
+  const message = words(
+    `The target's table "${table}" has no column "${column}".`,
+    `目标表“${table}”没有列“${column}”。`,
+  );
+  const hint = words(
+    "Add it to the table, or list the job's columns without it or under another name.",
+    "请在目标表中添加该列，或在任务的 columns 中去掉它或改名。",
+  );
+  return { verdict: "mismatch", problem: problem({ code: "column-missing", side: "target", field, message, hint }) };
+}
+
+function incomparable(table: string, source: Column, target: Column, field: string): Flag {
+  const message = words(
+    `Column "${source.name}" (${source.declared}) cannot be compared with "${table}"."${target.name}" (${target.declared}).`,
+    `列“${source.name}”（${source.declared}）无法与“${table}”的“${target.name}”（${target.declared}）比对。`,
+  );
+  const hint = words("Convert it in a query, or leave the column out.", "请在 query 中转换该列，或不比对该列。");
+  return {
+    verdict: "inconclusive",
+    problem: problem({ code: "column-incompatible", side: "target", field, message, hint }),
+  };
+}
+
+function notOnceInEach(table: string, column: string, field: string): Flag {
+  const message = words(
+    `Not exactly one column of each source table goes into "${table}"."${column}", so it is not compared.`,
+    `并非每张源表都恰有一列对应“${table}”的“${column}”，因此未比对该列。`,
+  );
+  const hint = words("List the same columns for each, once.", "请为每张源表列出相同的列，且不要重复。");
+  return { verdict: "inconclusive", problem: problem({ code: "shards-differ", side: "source", field, message, hint }) };
+}
+
+/** A column that cannot be paired is flagged by name, and the others are still compared. */
+export function pairColumns(readings: readonly Reading[], table: TableSchema): PairedColumns {
+  const name = tableName(table.ref);
+  const flags = new Map<string, Flag>();
+  const parts = readings.map(({ chosen, selected: { match, field } }) =>
+    (match === "position" ? namedByPosition(chosen, table, field) : chosen).flatMap(
+      ({ source, to, rules, constant }): Part[] => {
+        const target = findColumn(table, to);
+        const rule = target && ruleFor(afterRules(source, rules).type, target.type);
+        if (target && rule)
+          return [
+            { source, target, rule, rules, constant: constant && textOf(constant.cell), isStamp: constant?.isStamp },
+          ];
+        flags.set(
+          target?.name ?? to,
+          target ? incomparable(name, source, target, field) : columnMissing(name, to, field),
+        );
+        return [];
+      },
+    ),
+  );
+  const filled = [...new Set(parts.flat().map(({ target }) => target))];
+  const columns = filled.filter((column) =>
+    parts.every((own) => own.filter(({ target }) => target === column).length === 1),
+  );
+  for (const column of filled.filter((it) => !columns.includes(it) && !flags.has(it.name)))
+    flags.set(column.name, notOnceInEach(name, column.name, readings[0]?.selected.field ?? "tables"));
+  const readsAny = parts.every((own) =>
+    own.some(({ target, constant }) => constant === undefined && columns.includes(target)),
+  );
+  return { columns: readsAny ? columns : [], parts, flags: [...flags.values()] };
+}
+
+export function targetOnlyColumns(table: TableSchema, compared: readonly Column[]): ProblemInit | undefined {
+  const names = table.columns.filter((column) => !compared.includes(column)).map(({ name }) => name);
+  if (names.length === 0) return undefined;
+  const message = words(
+    `These columns of the target are not compared: ${names.join(", ")}.`,
+    `目标端的这些列未参与比对：${names.join("、")}。`,
+  );
+  return { code: "columns-left-out", side: "target", message };
+}

@@ -1,0 +1,67 @@
+import { type Problem, type ProblemInit, problem, words } from "@driftless/spec";
+import type { Window } from "../contracts/source.ts";
+
+export const HISTORY: Problem = problem({
+  code: "table-incomparable",
+  side: "job",
+  field: "cdc.mode",
+  message: words("A change history has no rows to compare with the source's.", "变更历史无法与源端逐行比对。"),
+  hint: words(
+    "Compare a view of each key's last change, in a verify job.",
+    "请为每个键的最后一次变更建立视图，再用 verify 任务比对。",
+  ),
+});
+
+export function targetMissing(table: string, field: string): Problem {
+  return problem({
+    ...{ code: "table-missing", side: "target", field },
+    message: words(
+      `The target has no table "${table}" that this account can see.`,
+      `目标端没有此账号可见的表“${table}”。`,
+    ),
+    hint: words("Copy the table, or correct its name with to.", "请先复制该表，或用 to 更正表名。"),
+  });
+}
+
+export function sameTableTwice(table: string, field: string): Problem {
+  return problem({
+    ...{ code: "same-table", side: "job", field },
+    message: words(`"${table}" would be compared with itself.`, `“${table}”将与其自身比对。`),
+    hint: words(
+      "Check the two connections, or name the other table with to.",
+      "请检查两端的连接，或用 to 指定另一张表。",
+    ),
+  });
+}
+
+export function shardUnknown(table: string): Problem {
+  return problem({
+    ...{ code: "shard-missing", side: "source" },
+    message: words(
+      `"${table}" is not compared while a source table is missing, whose rows it may hold.`,
+      `有源表缺失，而“${table}”可能含有它的数据，因此未比对。`,
+    ),
+    hint: words("Bring that table back, or take it out of the job.", "请恢复该源表，或将它从任务中移除。"),
+  });
+}
+
+export function leftForNextRun({ column, from, upTo }: Window): ProblemInit {
+  const en = [from && `from ${from}`, upTo && `up to ${upTo}`].filter(Boolean).join(" ");
+  const zh = [from && `从 ${from} 起`, upTo && `到 ${upTo} 为止`].filter(Boolean).join("、");
+  const message = words(
+    `Only the rows that the job has reached are compared: "${column.name}" ${en}.`,
+    `仅比对任务已同步到的行：“${column.name}”${zh}。`,
+  );
+  return { code: "rows-left-out", side: "job", message };
+}
+
+export function readWhole(table: string, field: string | undefined): Problem {
+  return problem({
+    ...{ code: "key-missing", side: "job", field },
+    message: words(
+      `"${table}" has no key that both sides index, so finding a difference takes several reads of all of it.`,
+      `“${table}”没有两端都建有索引的键，定位差异需要多次读取全表。`,
+    ),
+    hint: words("For a large table, give both sides the same primary key.", "如果表很大，请为两端设置相同的主键。"),
+  });
+}

@@ -1,0 +1,73 @@
+import { type DirtyRow, dirtyIdentity } from "@driftless/spec";
+import { dirtyKeyOf } from "../../batch/chunk-load.ts";
+import { findMisfits } from "../../fit/fit.ts";
+import type { ComparisonStore, KnownDirtyRow } from "../../host.ts";
+import { batchOf } from "../../rows/cells.ts";
+import { displayRow } from "../../rows/display.ts";
+import { differingPlaces, type Mismatch } from "../join.ts";
+import type { Member, Pairing, Part, Values } from "../pairing.ts";
+import { cellOf } from "../sides.ts";
+
+const ASKED_AT_ONCE = 1000;
+
+type Dirt = Pick<DirtyRow, "key" | "values">;
+
+/** The rows as a copy would have kept them, had they been dirty. */
+export function asDirty({ parts, selection, copied }: Member, rows: readonly Values[], places = copied): Dirt[] {
+  const fits = places.map((place) => parts[place] as Part);
+  const batch = batchOf(
+    fits.map(({ source }) => source),
+    rows.map((values) => places.map((place) => cellOf(values[place]))),
+  );
+  findMisfits(batch, fits);
+  return rows.map((_, row) => {
+    const values = displayRow(batch, row);
+    return { key: dirtyKeyOf(selection.table.key, values), values };
+  });
+}
+
+export function identitiesOf(member: Member, rows: readonly Values[]): string[] {
+  const key = member.key.filter((place) => member.copied.includes(place));
+  return asDirty(member, rows, key.length > 0 ? key : member.copied).map(dirtyIdentity);
+}
+
+/** A dirty row explains only the very values that were refused, and after a replay only the columns that were edited. */
+function explains(pairing: Pairing, { row, replayed }: KnownDirtyRow, mismatch: Mismatch): boolean {
+  const [member, source] = [mismatch.member as Member, mismatch.source as Values];
+  const now = new Map(asDirty(member, [source])[0]?.values.map((it) => [it.column, it]));
+  const unchanged = row.values.every((was) => {
+    const { value, cutFrom } = now.get(was.column) ?? was;
+    return value === was.value && cutFrom === was.cutFrom;
+  });
+  if (!unchanged || !replayed) return unchanged;
+  const isEdited = (place: number): boolean => Object.hasOwn(replayed, member.parts[place]?.source.name ?? "");
+  if (mismatch.target) return differingPlaces(pairing, source, mismatch.target).every(isEdited);
+  return (pairing.key.length > 0 ? pairing.key : member.copied).some(isEdited);
+}
+
+export async function explainedByDirt(
+  store: Pick<ComparisonStore, "knownDirty">,
+  pairing: Pairing,
+  mismatches: readonly Mismatch[],
+): Promise<Mismatch[]> {
+  const explained: Mismatch[] = [];
+  for (const member of new Set(mismatches.flatMap((it) => (it.source && it.member) ?? []))) {
+    const own = mismatches.filter((it) => it.source && it.member === member);
+    while (own.length > 0) {
+      const asked = own.splice(0, ASKED_AT_ONCE);
+      const identities = identitiesOf(
+        member,
+        asked.map(({ source }) => source as Values),
+      );
+      const known = new Map<string, KnownDirtyRow[]>();
+      for (const dirty of await store.knownDirty(member.name, identities)) {
+        const identity = dirtyIdentity(dirty.row);
+        if (!known.get(identity)?.push(dirty)) known.set(identity, [dirty]);
+      }
+      for (const [at, mismatch] of asked.entries())
+        if (known.get(identities[at] as string)?.some((dirty) => explains(pairing, dirty, mismatch)))
+          explained.push(mismatch);
+    }
+  }
+  return explained;
+}

@@ -1,0 +1,92 @@
+import { hash } from "node:crypto";
+import { problem, words } from "@driftless/spec";
+import type { ChunkTask } from "./chunks.ts";
+import { idOf, Join, rowHash } from "./join.ts";
+import type { Pairing, Values } from "./pairing.ts";
+import { detached, memberSides, Side, sizeOf } from "./sides.ts";
+
+const BUCKETS = 2 ** 18;
+/** What a row takes in memory beyond its bytes, for each of its values and for itself. */
+const OVERHEAD = { value: 32, row: 200 };
+const PASS_BYTES = 40 * 1024 * 1024;
+const MOST_PASSES = 4;
+
+/** From other bits of the hash than the sums take. */
+function bucketOf(pairing: Pairing, values: Values, ofRow?: Buffer): number {
+  const digest = pairing.key.length > 0 ? hash("sha256", idOf(pairing, values), "buffer") : ofRow;
+  return (digest ?? rowHash(pairing, values)).readUInt32LE(8) % BUCKETS;
+}
+
+/** Takes buckets from the list, up to a pass's worth of memory. */
+function nextPass(differing: number[], weights: Float64Array): Set<number> {
+  const chosen = new Set<number>();
+  for (let bytes = 0; differing.length > 0 && bytes < PASS_BYTES; ) {
+    const bucket = differing.pop() as number;
+    bytes += weights[bucket] as number;
+    chosen.add(bucket);
+  }
+  return chosen;
+}
+
+function tooMany({ name }: Pairing): ReturnType<typeof problem> {
+  return problem({
+    code: "too-many-differences",
+    side: "job",
+    message: words(
+      `"${name}" differs in more rows than can be singled out without a key that both sides index.`,
+      `“${name}”的差异行过多，而两端没有共同的索引键，无法全部定位。`,
+    ),
+    hint: words(
+      "Give both tables the same primary key, or copy the table again.",
+      "请为两张表设置相同的主键，或重新复制该表。",
+    ),
+  });
+}
+
+/**
+ * Compares tables that cannot be asked for a row. One read adds each row's hash to a bucket, or takes it away.
+ * Further reads keep only the rows of buckets that are not left at zero.
+ */
+export async function scanTables(task: ChunkTask): Promise<void> {
+  const { pairing, sessions, pace, findings } = task;
+  const sides = [new Side(pairing), ...memberSides(pairing)];
+  const sums = new BigUint64Array(BUCKETS);
+  const [weights, sourceRows, targetRows] = [
+    new Float64Array(BUCKETS),
+    new Uint32Array(BUCKETS),
+    new Uint32Array(BUCKETS),
+  ];
+  for (const side of sides) {
+    const [counts, sign] = side.member ? [sourceRows, 1n] : [targetRows, -1n];
+    for await (const rows of side.readAll(sessions, pace)) {
+      for (const values of rows) {
+        const digest = rowHash(pairing, values);
+        const bucket = bucketOf(pairing, values, digest);
+        (sums[bucket] as bigint) += sign * digest.readBigUInt64LE(0);
+        (weights[bucket] as number) += sizeOf(values) + OVERHEAD.row + OVERHEAD.value * values.length;
+        (counts[bucket] as number)++;
+      }
+    }
+  }
+  const differing: number[] = [];
+  for (const [bucket, sum] of sums.entries()) {
+    if (sum !== 0n || sourceRows[bucket] !== targetRows[bucket]) differing.push(bucket);
+    else findings.counts.rowsCompared += sourceRows[bucket] as number;
+  }
+  for (let pass = 0; pass < MOST_PASSES && differing.length > 0; pass++) {
+    const [chosen, join] = [nextPass(differing, weights), new Join(pairing)];
+    for (const side of sides) {
+      for await (const rows of side.readAll(sessions, pace)) {
+        const kept = rows.filter((values) => chosen.has(bucketOf(pairing, values))).map(detached);
+        if (side.member) join.offer(side.member, kept);
+        else join.hold(kept);
+      }
+    }
+    // At once, since a second look at any of them reads the tables again.
+    await task.settle(join.finish());
+    findings.count({ rowsCompared: join.matched });
+  }
+  for (const bucket of differing)
+    findings.counts.unverified += Math.max(sourceRows[bucket] as number, targetRows[bucket] as number);
+  if (differing.length > 0) findings.flag("inconclusive", tooMany(pairing));
+}

@@ -1,0 +1,149 @@
+import { type DirtyEdits, type DirtyRow, type Job, type ReplayResult, toProblem, words } from "@driftless/spec";
+import { FIRST_CONTACT_RETRIES } from "../batch/channel.ts";
+import { Inquiry } from "../compare/inquiry.ts";
+import { idOf, type Mismatch, sameRow } from "../compare/join.ts";
+import { claimOf, fetchRows, type Reach, type Sought } from "../compare/look-up.ts";
+import type { Member, Pairing, Values } from "../compare/pairing.ts";
+import { Side } from "../compare/sides.ts";
+import type { ResolvedJob } from "../host.ts";
+import { wordsOf, writableIn } from "./chosen.ts";
+import { rejected, soughtFor, withEdits } from "./dirty-values.ts";
+import type { Edit } from "./edit.ts";
+import { mend } from "./mend.ts";
+import { KEEPS_CHANGING, rowsAtOnce } from "./repair.ts";
+
+export interface Replay {
+  row: DirtyRow;
+  edits?: DirtyEdits;
+}
+
+interface Pending extends Replay {
+  sought: Sought;
+  result: ReplayResult;
+}
+
+const WRITTEN: ReplayResult = { outcome: "written", message: words("The row is in the target.", "该行已写入目标端。") };
+const SUPERSEDED: ReplayResult = {
+  outcome: "superseded",
+  message: words(
+    "The target already has the source's present row, or the job no longer has this row to copy.",
+    "目标端已有源端的当前数据，或任务已无需复制该行。",
+  ),
+};
+const KEY_TAKEN = rejected(
+  words(
+    "The target has another row with this key, which may be newer. Verify and repair to replace it.",
+    "目标端已有相同键的另一行，它可能更新。如需替换，请使用校验与修复。",
+  ),
+);
+const KEY_FOLLOWED = rejected(
+  words(
+    "Later changes find the row by this value, so it cannot be edited. Mend it in the source.",
+    "后续变更依靠该值定位此行，因此不能编辑。请在源端修正。",
+  ),
+);
+
+/** Only an upsert leaves an older version of a dirty row in the target. For any other job, a row that is there came later. */
+async function editOf(
+  job: Job,
+  reach: Reach,
+  pairing: Pairing,
+  mismatch: Mismatch,
+  { row, edits = {} }: Replay,
+): Promise<Edit | ReplayResult> {
+  const values = withEdits(mismatch.member as Member, mismatch.source as Values, row, edits);
+  if ("outcome" in values) return values;
+  const id = idOf(pairing, values);
+  const moves = id !== mismatch.id;
+  if (moves && job.kind === "cdc") return KEY_FOLLOWED;
+  if (moves && pairing.key.length === 0) return { mismatch, action: "insert", values };
+  const [present] = moves ? await fetchRows(reach, pairing, new Side(pairing), [{ id, values }]) : [mismatch.target];
+  if (!present) return { mismatch, action: "insert", values };
+  if (sameRow(pairing, present, values)) return WRITTEN;
+  return job.write === "upsert" && !moves ? { mismatch, action: "update", values } : KEY_TAKEN;
+}
+
+async function replayInto(inquiry: Inquiry, pairing: Pairing, rows: readonly Pending[]): Promise<void> {
+  const pendingOf = new Map<Edit, Pending>();
+  const byClaim = new Map<string, Pending[]>();
+  for (const pending of rows)
+    if (!byClaim.get(claimOf(pairing, pending.sought))?.push(pending))
+      byClaim.set(claimOf(pairing, pending.sought), [pending]);
+  const decide = async (mismatches: Mismatch[], reach: Reach): Promise<Edit[]> => {
+    const taken = new Map<string, number>();
+    const edits: Edit[] = [];
+    for (const mismatch of mismatches.filter(({ source }) => source)) {
+      const claim = claimOf(pairing, mismatch);
+      // Several runs may have kept the same row. It is written once, from the last.
+      const pending = byClaim
+        .get(claim)
+        ?.filter(({ sought }) => sought.member === mismatch.member)
+        .at(-1 - (taken.get(claim) ?? 0));
+      if (!pending) continue;
+      taken.set(claim, (taken.get(claim) ?? 0) + 1);
+      const edit = await editOf(inquiry.resolved.job, reach, pairing, mismatch, pending);
+      if ("outcome" in edit) pending.result = edit;
+      else pendingOf.set(edits[edits.push(edit) - 1] as Edit, pending);
+    }
+    return edits;
+  };
+  const outcomes = await mend(
+    inquiry,
+    pairing,
+    rows.map(({ sought }) => sought),
+    decide,
+    FIRST_CONTACT_RETRIES,
+  );
+  for (const [edit, outcome] of outcomes) {
+    (pendingOf.get(edit) as Pending).result =
+      outcome === "written"
+        ? WRITTEN
+        : outcome === "busy"
+          ? { outcome, message: KEEPS_CHANGING }
+          : rejected(outcome.message, outcome.column);
+  }
+}
+
+/**
+ * Writes dirty rows after all, and gives a result for each. What it writes is the source's present row with the edits,
+ * never the stored one, so it cannot bring back an older version or a deleted row.
+ */
+export async function replay(
+  resolved: ResolvedJob,
+  rows: readonly Replay[],
+  signal: AbortSignal,
+): Promise<ReplayResult[]> {
+  const inquiry = new Inquiry(resolved, { signal });
+  try {
+    const tables = await inquiry.plan();
+    const byName = new Map(
+      tables.flatMap((table) => (table.pairing?.members ?? [table]).map(({ name }) => [name, table])),
+    );
+    const byPairing = new Map<Pairing, Pending[]>();
+    const results = rows.map((given): Pick<Pending, "result"> => {
+      const pairing = writableIn(byName.get(given.row.table));
+      if ("code" in pairing) return { result: rejected(wordsOf(pairing)) };
+      const sought = soughtFor(
+        pairing,
+        pairing.members.find(({ name }) => name === given.row.table) as Member,
+        given.row,
+      );
+      if ("outcome" in sought) return { result: sought };
+      const pending = { ...given, sought, result: SUPERSEDED };
+      if (!byPairing.get(pairing)?.push(pending)) byPairing.set(pairing, [pending]);
+      return pending;
+    });
+    for (const [pairing, own] of byPairing) {
+      while (own.length > 0) {
+        const slice = own.splice(0, rowsAtOnce(pairing));
+        await replayInto(inquiry, pairing, slice).catch((error: unknown) => {
+          if (inquiry.isFatal(error)) throw error;
+          for (const pending of slice) pending.result = rejected(wordsOf(toProblem(error)));
+        });
+      }
+    }
+    return results.map(({ result }) => result);
+  } finally {
+    inquiry.close();
+  }
+}
