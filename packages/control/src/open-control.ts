@@ -4,6 +4,7 @@ import { Auth } from "./auth/auth.ts";
 import { openAuthLibrary } from "./auth/better-auth.ts";
 import { Tokens } from "./auth/tokens.ts";
 import { DirtyRows } from "./dirty/dirty-rows.ts";
+import { Replays } from "./dirty/replays.ts";
 import { Connections } from "./jobs/connections.ts";
 import { Jobs } from "./jobs/jobs.ts";
 import { Probes } from "./jobs/probes.ts";
@@ -16,6 +17,7 @@ import { databaseAnswers, openDatabase } from "./store/database.ts";
 import { Streams } from "./streams/streams.ts";
 import { TaskQueue } from "./tasks/queue.ts";
 import { Tasks } from "./tasks/tasks.ts";
+import { Repairs } from "./verifications/repairs.ts";
 import { Verifications } from "./verifications/verifications.ts";
 
 export interface ControlOptions extends Settings {
@@ -32,7 +34,9 @@ export interface Control {
   runs: Runs;
   records: RunRecords;
   dirtyRows: DirtyRows;
+  replays: Replays;
   verifications: Verifications;
+  repairs: Repairs;
   requests: Requests;
   streams: Streams;
   tasks: Tasks;
@@ -59,7 +63,9 @@ export function openControl(options: ControlOptions): Control {
     runs: new Runs(db, queue),
     records: new RunRecords(db),
     dirtyRows: new DirtyRows(db),
+    replays: new Replays(store, options.connectors),
     verifications: new Verifications(db, queue),
+    repairs: new Repairs(store, queue, options.connectors),
     requests: new Requests(db, queue),
     streams: new Streams(db, queue),
     tasks: new Tasks(store, queue),

@@ -12,6 +12,7 @@ import { jobRoutes } from "./routes/jobs.ts";
 import { openRoutes } from "./routes/open.ts";
 import { probeRoutes } from "./routes/probes.ts";
 import { recordRoutes } from "./routes/records.ts";
+import { repairRoutes } from "./routes/repairs.ts";
 import { requestRoutes } from "./routes/requests.ts";
 import { runRoutes } from "./routes/runs.ts";
 import { streamRoutes } from "./routes/streams.ts";
@@ -64,6 +65,7 @@ function version1(control: Control): Api {
     recordRoutes,
     dirtyRowRoutes,
     verificationRoutes,
+    repairRoutes,
   ])
     add(api, control);
   return api;

@@ -58,6 +58,14 @@ test("a search looks in the key, the values and the message, and takes what it i
   ]);
 });
 
+test("a search goes on past a long stretch of ids without a match", async () => {
+  const { store, chunk, keys, list } = await runWith("sparse", "batch", [dirty(1, "needle"), dirty(2)]);
+  await plane.db.query(`SELECT setval('"DirtyRow_id_seq"', nextval('"DirtyRow_id_seq"') + 1000000)`);
+  await store.add(chunk(1), 0, [dirty(3), dirty(4, "needle"), dirty(5, "needle")]);
+  expect(await keys("q=needle&limit=2")).toEqual([1, 4]);
+  expect(await keys(`q=needle&cursor=${(await list())[3]?.id}`)).toEqual([5]);
+});
+
 test("pages keep the order found across groups and states", async () => {
   const rows = [1, 2, 3, 4, 5].map((id) => dirty(id, "v", { column: id % 2 ? "a" : "b" }));
   const { ids, keys, post } = await runWith("paged", "batch", rows);

@@ -1,7 +1,7 @@
 // The process in which one task runs. It imports only types from the control package, to stay small.
 import { connectors } from "@driftless/connectors";
 import type { Assignment } from "@driftless/control";
-import { runBatch, runStream } from "@driftless/engine";
+import { runBatch, runStream, verify } from "@driftless/engine";
 import type { RunEvent } from "@driftless/spec";
 import { EXIT_LEASE_LAPSED, type ToChild } from "../messages.ts";
 import { ParentStores, tellParent } from "./parent-link.ts";
@@ -21,7 +21,7 @@ function endWithLease(leaseMs: number): void {
   }, leaseMs);
 }
 
-async function run({ runId, continuing, requests, verifiedAt, ...ends }: Assignment): Promise<void> {
+async function run({ runId, continuing, requests, verification, verifiedAt, ...ends }: Assignment): Promise<void> {
   let sent = Promise.resolve();
   const resolved = { ...ends, connectors };
   const host = {
@@ -36,8 +36,9 @@ async function run({ runId, continuing, requests, verifiedAt, ...ends }: Assignm
       sent = tellParent({ type: "event", event });
     },
   };
+  if (verification) await verify(resolved, { ...host, ...verification });
   // A stream keeps its dirty rows under an id of its own, so that a new run can clear what the last left uncommitted.
-  if (ends.job.kind === "cdc") await runStream(resolved, host);
+  else if (ends.job.kind === "cdc") await runStream(resolved, host);
   else await runBatch(resolved, { ...host, runId });
   await sent;
   process.exit(0);

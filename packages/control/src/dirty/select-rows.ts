@@ -24,10 +24,48 @@ export function statesIn({ state, superseded }: DirtyGroupQuery): DirtyState[] {
   );
 }
 
-/**
- * Merges the heads of the index ranges of each matching group and state, so that a page costs the same however many
- * rows there are, and however few of them the filter matches. Only `q` reads rows that it does not return.
- */
+/** A stretch of the index, in which ids rise. */
+interface Range {
+  groupId: string;
+  state: DirtyState;
+}
+
+const SEARCH_WINDOW_IDS = 20_000n;
+
+/** Merges the heads of the ranges, so it costs the same however many rows there are, and however few the ranges hold. */
+async function firstIds(db: Transaction, ranges: readonly Range[], where: Prisma.Sql, take: number): Promise<bigint[]> {
+  // With `state = ...` the planner may walk the primary key instead, past every row of the other groups.
+  const rows = await db.$queryRaw<{ id: bigint }[]>`
+    SELECT head.id
+    FROM unnest(${ranges.map((it) => it.groupId)}::bigint[], ${ranges.map((it) => it.state)}::"DirtyState"[]) AS range ("groupId", state),
+    LATERAL (
+      SELECT id FROM "DirtyRow"
+      WHERE "groupId" = range."groupId" AND state BETWEEN range.state AND range.state AND ${where}
+      ORDER BY state, id LIMIT ${take}
+    ) head
+    ORDER BY id LIMIT ${take}`;
+  return rows.map(({ id }) => id);
+}
+
+/** A window of ids at a time: otherwise a range without a match would be read to its end for every page. */
+async function searchIds(
+  db: Transaction,
+  ranges: readonly Range[],
+  q: string,
+  after: bigint,
+  take: number,
+): Promise<bigint[]> {
+  const found: bigint[] = [];
+  for (let last = after; found.length < take; ) {
+    const [first] = await firstIds(db, ranges, Prisma.sql`id > ${last}`, 1);
+    if (first === undefined) break;
+    last = first + SEARCH_WINDOW_IDS;
+    const where = Prisma.sql`id BETWEEN ${first} AND ${last} AND strpos(search, ${searchText([q])}) > 0`;
+    found.push(...(await firstIds(db, ranges, where, take - found.length)));
+  }
+  return found;
+}
+
 export async function pageOfIds(
   db: Transaction,
   scope: string,
@@ -46,24 +84,9 @@ export async function pageOfIds(
   const ranges = groups.flatMap((group) =>
     statesIn(filter).flatMap((state) => (group[state] > 0 ? [{ groupId: String(group.id), state }] : [])),
   );
-  const take = page.limit + 1;
-  // With `state = ...` the planner may walk the primary key instead, past every row of the other groups.
-  const rows = await db.$queryRaw<{ id: bigint }[]>`
-    SELECT head.id
-    FROM unnest(${ranges.map((it) => it.groupId)}::bigint[], ${ranges.map((it) => it.state)}::"DirtyState"[]) AS range ("groupId", state),
-    LATERAL (
-      SELECT id FROM "DirtyRow"
-      WHERE "groupId" = range."groupId" AND state BETWEEN range.state AND range.state AND id > ${numberAfter(page) ?? 0n}
-        ${q ? Prisma.sql`AND strpos(search, ${searchText([q])}) > 0` : Prisma.empty}
-      ORDER BY state, id LIMIT ${take}
-    ) head
-    ORDER BY id LIMIT ${take}`;
-  return toPage(
-    rows,
-    page,
-    ({ id }) => String(id),
-    ({ id }) => id,
-  );
+  const [after, take] = [numberAfter(page) ?? 0n, page.limit + 1];
+  const ids = await (q ? searchIds(db, ranges, q, after, take) : firstIds(db, ranges, Prisma.sql`id > ${after}`, take));
+  return toPage(ids, page, String, (id) => id);
 }
 
 /** The chosen rows that are in `state`: of a filter's, at most `limit`. */

@@ -8,6 +8,7 @@ import {
   dirtyGroupQuerySchema,
   dirtyGroupsSchema,
   dirtyQuerySchema,
+  dirtyReplaySchema,
   dirtyRowResourceSchema,
   grouped,
   pageOf,
@@ -24,7 +25,7 @@ const MOVES = [
   ["reopen", "Undo the dismissal of dirty rows"],
 ] as const;
 
-export function dirtyRowRoutes(api: Api, { dirtyRows }: Control): void {
+export function dirtyRowRoutes(api: Api, { dirtyRows, replays }: Control): void {
   api.openapi(
     {
       method: "get",
@@ -94,6 +95,22 @@ export function dirtyRowRoutes(api: Api, { dirtyRows }: Control): void {
       const { id, row } = c.req.valid("param");
       const { edits } = await readJson(c.req.raw, dirtyEditRequestSchema);
       return c.json(await dirtyRows.edit(id, row, edits), 200);
+    },
+  );
+
+  api.openapi(
+    {
+      method: "post",
+      path: "/runs/{id}/dirty-rows/replay",
+      operationId: "replayDirtyRows",
+      summary: "Write open dirty rows to the target, as the source has them now and with their edits",
+      description: `At most ${grouped(DIRTY_ROW_LIMITS.replayedPerCall)} a call. It never writes over a newer row, and is safe to repeat.`,
+      request: { params: idParameter, body: body(dirtyChoiceSchema) },
+      responses: { 200: reply(dirtyReplaySchema, "What became of each"), ...PROBLEMS },
+    },
+    async (c) => {
+      const choice = await readJson(c.req.raw, dirtyChoiceSchema);
+      return c.json(await replays.replay(c.req.valid("param").id, choice, actorOf(c.var.caller)), 200);
     },
   );
 

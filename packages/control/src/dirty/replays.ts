@@ -1,0 +1,97 @@
+import { type Connector, replay } from "@driftless/engine";
+import {
+  DIRTY_ROW_LIMITS,
+  type DirtyChoice,
+  type DirtyReplay,
+  type DirtyRowResource,
+  grouped,
+  type ReplayResult,
+  words,
+} from "@driftless/spec";
+import { Prisma } from "../generated/client.ts";
+import { resolveVersion } from "../jobs/endpoints.ts";
+import { jobFacts, requireJob } from "../jobs/job-resource.ts";
+import { addToTimeline } from "../jobs/timeline.ts";
+import { requireJobAction } from "../lifecycle/actions.ts";
+import { requireRun } from "../runs/run-resource.ts";
+import { databaseNow, type Transaction } from "../store/database.ts";
+import type { Store } from "../store/store.ts";
+import { editsColumn } from "./edits.ts";
+import { chosenIds, readRows, scopeOf } from "./select-rows.ts";
+import { lockDirtyRows, moveRows } from "./tally.ts";
+
+/** Results are stored after each slice, so a failure loses little of what was learnt. */
+const SLICE_ROWS = 250;
+const SLICE_MS = 120_000;
+
+type Replayed = DirtyReplay["items"][number];
+
+/** Writes dirty rows to the target while someone waits, under the job's current version. */
+export class Replays {
+  readonly #store: Store;
+  readonly #connectors: readonly Connector[];
+
+  constructor(store: Store, connectors: readonly Connector[]) {
+    this.#store = store;
+    this.#connectors = connectors;
+  }
+
+  async replay(runId: string, choice: DirtyChoice, by: string): Promise<DirtyReplay> {
+    const { db } = this.#store;
+    const run = await requireRun(db, runId);
+    const job = await requireJob(db, run.job.name);
+    requireJobAction("replay", jobFacts(job));
+    const ids = await chosenIds(db, scopeOf(run), choice, { state: "open", limit: DIRTY_ROW_LIMITS.replayedPerCall });
+    const resolved = { ...(await resolveVersion(this.#store, job.id, job.version)), connectors: this.#connectors };
+    const items: Replayed[] = [];
+    for (let start = 0; start < ids.items.length; start += SLICE_ROWS) {
+      const rows = await readRows(db, ids.items.slice(start, start + SLICE_ROWS));
+      const given = rows.map((row) => ({ row, edits: editsColumn(row.edits) === null ? undefined : row.edits }));
+      // Not the request's signal: a caller who leaves must not keep written rows from being marked so.
+      const results = await replay(resolved, given, AbortSignal.timeout(SLICE_MS));
+      const slice = rows.map(({ id }, index) => ({ id, ...(results[index] as ReplayResult) }));
+      await db.$transaction(async (tx) => {
+        await lockDirtyRows(tx, job.id);
+        await storeResults(tx, rows, slice);
+      });
+      items.push(...slice);
+    }
+    const [tried, written] = [items, items.filter(({ outcome }) => outcome === "written")].map((it) =>
+      grouped(it.length),
+    );
+    const message = words(
+      `${by} replayed ${tried} of the dirty rows: ${written} written.`,
+      `${by} 重放了 ${tried} 行脏数据，其中 ${written} 行已写入。`,
+    );
+    if (items.length > 0) await addToTimeline(db, job.id, [{ kind: "action", message }]);
+    return { items, nextCursor: ids.nextCursor };
+  }
+}
+
+/** Meanwhile a row may have been edited, dismissed, superseded by its stream, or replayed by another call. */
+async function storeResults(
+  tx: Transaction,
+  rows: readonly DirtyRowResource[],
+  results: readonly Replayed[],
+): Promise<void> {
+  const at = await databaseNow(tx);
+  const stored = await tx.$queryRaw<{ id: bigint; outcome: ReplayResult["outcome"] }[]>`
+    UPDATE "DirtyRow" r SET replay = given.replay, edits = CASE WHEN outcome = 'written' THEN nullif(given.edits, '{}') ELSE r.edits END
+    FROM unnest(
+      ${results.map(({ id }) => id)}::bigint[],
+      ${results.map(({ outcome }) => outcome)}::text[],
+      ${results.map(({ id: _, outcome, ...result }) => JSON.stringify({ outcome, ...result, at }))}::text[],
+      ${rows.map(({ edits }) => JSON.stringify(edits))}::text[]
+    ) AS given (id, outcome, replay, edits)
+    WHERE r.id = given.id AND (state IN ('open', 'dismissed')
+      -- The other call found in the target what this one had written.
+      OR outcome = 'written' AND starts_with(r.replay, '{"outcome":"superseded"'))
+    RETURNING r.id, outcome`;
+  for (const [outcome, state] of [
+    ["written", "replayed"],
+    ["superseded", "superseded"],
+  ] as const) {
+    const ids = stored.filter((it) => it.outcome === outcome).map(({ id }) => String(id));
+    await moveRows(tx, Prisma.sql`id = ANY (${ids}::bigint[])`, state);
+  }
+}
