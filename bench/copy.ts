@@ -5,14 +5,14 @@ import { fillOrders, ORDER_TEXT, ORDERS_IN_POSTGRES, STANDARD_ROWS } from "./ord
 import { requireSameRows } from "./same-rows.ts";
 import { type Figure, inEmptyDatabase, type Stage } from "./scenario.ts";
 
-const ROUNDS = 3;
+export const ROUNDS = 3;
 
 const PIPE = `set -o pipefail
 "$MYSQL" --no-defaults --quick --batch --skip-column-names --default-character-set=utf8mb4 -h 127.0.0.1 -P "$PORT" -u "$LOGIN" \
   -e "SET time_zone = '+00:00'; SELECT * FROM orders" "$DATABASE" |
   "$PSQL" --no-psqlrc "$TARGET" -c "SET TIME ZONE 'UTC'" -c "COPY orders FROM STDIN (NULL 'NULL')"`;
 
-function pipeCopy({ mysql, postgres, shop }: Stage): Promise<number> {
+export function pipeCopy({ mysql, postgres, shop }: Stage): Promise<number> {
   return inEmptyDatabase(postgres, async (target) => {
     await target.query(ORDERS_IN_POSTGRES);
     const env = {

@@ -6,10 +6,12 @@ import { changeLatency } from "./latency.ts";
 import { increment, shardMerge } from "./nightly.ts";
 import { recovery } from "./recovery.ts";
 import type { Figure, Scenario } from "./scenario.ts";
+import { verifySpeed } from "./verify.ts";
 
 /** `tenfold` grows the standard table, so it comes last. */
 const SCENARIOS: Record<string, Scenario> = {
   copy: copySpeed,
+  verify: verifySpeed,
   "large-values": copyLargeValues,
   increment,
   shards: shardMerge,

@@ -1,4 +1,4 @@
-import { execFile } from "node:child_process";
+import { type ExecFileException, execFile } from "node:child_process";
 import { mkdtemp, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -12,8 +12,11 @@ export interface Usage {
   seconds: number;
   cpuSeconds: number;
   peakMegabytes: number;
+  /** The last line that it printed, which with `--json` is its summary. */
+  lastLine: string;
 }
 
+const DIFFERENCES_FOUND = 3;
 const REPORT_USAGE = `data:text/javascript,process.on("exit", () => console.error(JSON.stringify(process.resourceUsage())))`;
 
 export async function timed(work: () => Promise<unknown>): Promise<number> {
@@ -28,11 +31,15 @@ export async function measureRun(job: Omit<Job, "name">, ...flags: string[]): Pr
   try {
     await writeFile(join(cwd, "job.json"), JSON.stringify({ name: "bench", ...job }));
     const [node = "", ...args] = driftless("run", "job.json", ...flags);
-    const running = execute(node, ["--import", REPORT_USAGE, ...args], { cwd });
+    const running = execute(node, ["--import", REPORT_USAGE, ...args], { cwd, maxBuffer: 2 ** 28 }).catch(
+      (error: ExecFileException & { stdout: string; stderr: string }) =>
+        error.code === DIFFERENCES_FOUND && job.kind === "verify" ? error : Promise.reject(error),
+    );
     const seconds = await timed(() => running);
     const usage = JSON.parse((await running).stderr.trim().split("\n").at(-1) ?? "") as NodeJS.ResourceUsage;
     return {
       seconds,
+      lastLine: (await running).stdout.trim().split("\n").at(-1) ?? "",
       cpuSeconds: (usage.userCPUTime + usage.systemCPUTime) / 1e6,
       peakMegabytes: (usage.maxRSS * 1024) / 1e6,
     };

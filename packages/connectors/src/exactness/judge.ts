@@ -1,4 +1,11 @@
-import { type JobRunner, type JobSettings, jobRunner, type TestDatabase } from "@driftless/testkit";
+import {
+  type JobRunner,
+  type JobSettings,
+  jobRunner,
+  MemoryComparisonStore,
+  MemoryDirtyStore,
+  type TestDatabase,
+} from "@driftless/testkit";
 import { expect } from "vitest";
 import { connectors } from "../index.ts";
 import type { Case } from "./cases.ts";
@@ -21,7 +28,7 @@ export const WAYS: readonly Way[] = [
   { name: "through a view, overwritten", from: "v", writes: ["append", "overwrite"] },
 ];
 
-/** Copies what `fill` made, and after each run asks the target what it holds. */
+/** Copies what `fill` made, and after each run asks the target what it holds. A verification must agree. */
 export async function expectCopy(
   source: TestDatabase,
   target: TestDatabase,
@@ -30,14 +37,26 @@ export async function expectCopy(
   { table = "t", expected = expectedFindings(cases) }: { table?: string; expected?: Findings } = {},
 ): Promise<void> {
   for (const write of writes) {
-    const { dirty, verification } = await jobs.copy(source, target, {
-      tables: [{ from, to: table, where }],
-      write,
-      dirty: { maxRows: 1000 },
-      speed: { channels: 1 },
-    });
+    const job = { tables: [{ from, to: table, where }], write, dirty: { maxRows: 1000 }, speed: { channels: 1 } };
+    const store = new MemoryDirtyStore();
+    const comparisons = new MemoryComparisonStore(store);
+    const { dirty, verification, comparison, error } = await jobs.run(
+      source,
+      target,
+      { ...job, verify: "rows" },
+      { dirty: store, comparisons },
+    );
+    expect(
+      comparisons.differences.flatMap(({ columns }) =>
+        columns.map((it) => ({ ...it, case: cases[Number(it.column.slice(1))]?.slice(0, 2) })),
+      ),
+    ).toEqual([]);
+    expect(error).toBeUndefined();
     expect(await findings(target, cases, { table, dirty })).toEqual(expected);
-    expect(verification?.verdict).toBe("match");
+    expect([verification?.verdict, comparison?.verdict]).toEqual(["match", "match"]);
+    const verified = await jobs.verify(source, target, { ...job, kind: "batch" }, { comparisons });
+    expect(verified.differences.filter(({ explained }) => !explained)).toEqual([]);
+    expect(verified).toMatchObject({ verdict: "match", explained: dirty.length });
     // So that the next run has to write each value again.
     if (write === writes[0] && writes.length > 1) {
       const blanks = cases.map((_, at) => `c${at} = NULL`);

@@ -133,11 +133,8 @@ export async function expectEachRowOnce(
 ): Promise<void> {
   const sameEngine = new URL(source.url).protocol === new URL(target.url).protocol;
   const chosen = cases.map((it, at) => ({ ...it, from: `k${at}` })).filter((it) => sameEngine || !it.ownEngineOnly);
-  const result = await jobs.copy(source, target, {
-    tables: chosen.map(({ from }) => ({ from, where })),
-    speed: { chunkRows, channels: 2 },
-    write,
-  });
+  const job = { tables: chosen.map(({ from }) => ({ from, where })), speed: { chunkRows, channels: 2 }, write };
+  const result = await jobs.copy(source, target, { ...job, verify: write ? "rows" : "totals" });
   const found = [];
   for (const { from, types } of chosen) {
     const { chunksDone, rowsRead } = result.tables.find(({ table }) => table === from) ?? {};
@@ -153,4 +150,11 @@ export async function expectEachRowOnce(
     })),
   );
   expect(result.verification?.verdict).toBe("match");
+  if (!write) return;
+  // A verification must pair each row with its own, and a repair find it, under every kind of key.
+  for (const { from } of chosen) await target.query(`UPDATE ${from} SET n = -1`);
+  const mended = await jobs.verify(source, target, { ...job, kind: "batch" }, { repair: { deleteExtra: true } });
+  const rows = chosen.reduce((sum, { keys }) => sum + keys.length, 0);
+  expect(mended.tables.filter(({ verdict }) => verdict !== "match")).toEqual([]);
+  expect(mended.repair).toMatchObject({ updated: rows, inserted: 0, deleted: 0, failures: [] });
 }

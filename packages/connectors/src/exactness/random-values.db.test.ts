@@ -92,4 +92,16 @@ test.each([
   const rows = await rowsOf(back);
   expect(rows).toHaveLength(ROWS);
   expect(rows).toEqual(await rowsOf(source));
+  expect(await jobs.verify(source, between)).toMatchObject({ verdict: "match", rowsCompared: ROWS, differences: [] });
+  // Each value moves on by a row, so a verification must find just those that the server says differ.
+  await between.query(`UPDATE t SET id = id + ${ROWS + 1}; UPDATE t SET id = (id - ${ROWS}) % ${ROWS}`);
+  const differing = rows.map((row, id) =>
+    Object.keys(row).filter((name) => name !== "id" && row[name] !== rows.at(id - 1)[name]),
+  );
+  const { differences } = await jobs.verify(source, between);
+  expect(
+    differences
+      .sort((left, right) => left.key.id - right.key.id)
+      .map(({ columns }) => columns.map(({ column }) => column)),
+  ).toEqual(differing);
 });

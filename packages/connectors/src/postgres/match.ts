@@ -2,7 +2,7 @@ import { type Cell, type Column, type Found, holdsBytes, type Match } from "@dri
 import type { TextRow } from "../sql/session.ts";
 import { ownRowsOf } from "./catalog.ts";
 import { serverErrorOf } from "./errors.ts";
-import { selectionSql } from "./select.ts";
+import { comparable, selectionSql } from "./select.ts";
 import { literal, type PostgresSession, quote } from "./session.ts";
 
 const BAD_VALUE = /^22/;
@@ -50,7 +50,7 @@ function givenSql(by: readonly Column[]): string {
   return `SELECT ${values}, place FROM unnest(${arrays}) WITH ORDINALITY u (${by.map((_, at) => `t${at}`)}, place)`;
 }
 
-const namesOf = (by: readonly Column[]): string[] => by.map(({ name }) => quote(name));
+const namesOf = (by: readonly Column[]): string[] => by.map((column) => comparable(quote(column.name), column));
 const valuesOf = (by: readonly Column[]): string[] => by.map((_, at) => `_driftless_given.v${at}`);
 
 const mayIgnoreCase = ({ type, native }: Column): boolean => type.kind === "text" || native?.userType === "citext";

@@ -22,7 +22,7 @@ function value({ name: bare, type, declared }: Column): string {
   return declared === "money" ? `${name}::numeric::text` : `${name}::text`;
 }
 
-function comparable(sql: string, { declared, native }: Column): string {
+export function comparable(sql: string, { declared, native }: Column): string {
   return native?.comparesByCast ? `${sql}::${declared}` : sql;
 }
 

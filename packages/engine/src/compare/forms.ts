@@ -85,7 +85,8 @@ export function formOf(target: LogicalType, sources: readonly LogicalType[]): Fo
       return (text) => (NUMBER.test(text) ? String(Number(text)) : text);
     return float(Math.min(...floats.map((it) => it.bits)), floats.find((it) => it.scale !== undefined)?.scale);
   }
-  if (all.some(isNumber)) return all.some(({ kind }) => kind === "decimal") ? number : wholeNumber;
+  if (all.some(isNumber) || (target.kind === "bit" && sources.some(({ kind }) => kind !== "bit")))
+    return all.some(({ kind }) => kind === "decimal") ? number : wholeNumber;
   if (all.some((type) => "calendar" in type)) return dateTime;
   if (all.some(isClock)) return all.every(({ kind }) => kind === "interval") ? undefined : clock;
   if (all.some(({ kind }) => kind === "json")) return json;

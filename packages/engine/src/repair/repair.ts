@@ -52,7 +52,10 @@ export class Repair {
       Object.assign(summary, { extraKept: 0, failed: 0, failures: [] });
       this.mayHaveLeftSome = false;
       await (request.only ? this.mendChosen(tables, request.only) : this.mendAll(tables));
-      for (const [pairing, sought] of this.conflicts) await this.mendRows(pairing, sought, { deferConflicts: false });
+      for (const [pairing, sought] of this.conflicts)
+        await this.mendRows(pairing, sought, { deferConflicts: false }).catch((error: unknown) =>
+          this.giveUp(pairing, error),
+        );
       this.conflicts.clear();
       if (written() === before || (summary.failed === 0 && !this.mayHaveLeftSome)) return;
     }
@@ -95,10 +98,7 @@ export class Repair {
       await this.mendInSlices(
         pairing,
         chosen.map(({ sought }) => sought),
-      ).catch((error: unknown) => {
-        if (this.inquiry.isFatal(error)) throw error;
-        this.fail(pairing.name, {}, wordsOf(toProblem(error)));
-      });
+      ).catch((error: unknown) => this.giveUp(pairing, error));
     }
   }
 
@@ -127,8 +127,6 @@ export class Repair {
         return false;
       });
     };
-    const conflicts = this.conflicts.get(pairing) ?? [];
-    if (deferConflicts) this.conflicts.set(pairing, conflicts);
     for (const [{ mismatch, action }, outcome] of await mend(this.inquiry, pairing, sought, decide)) {
       if (outcome === "written") {
         summary[COUNTED_AS[action]]++;
@@ -139,9 +137,11 @@ export class Repair {
         outcome !== "busy" &&
         outcome.reason === "key-conflict" &&
         deferConflicts &&
-        conflicts.length < MOST.conflicts
+        (this.conflicts.get(pairing)?.length ?? 0) < MOST.conflicts
       ) {
         const { id, member, values } = soughtOf(mismatch);
+        const conflicts = this.conflicts.get(pairing) ?? [];
+        this.conflicts.set(pairing, conflicts);
         conflicts.push({
           id,
           member,
@@ -155,6 +155,11 @@ export class Repair {
         );
     }
     for (const count of kept.values()) summary.extraKept += count;
+  }
+
+  private giveUp({ name }: Pairing, error: unknown): void {
+    if (this.inquiry.isFatal(error)) throw error;
+    this.fail(name, {}, wordsOf(toProblem(error)));
   }
 
   private fail(table: string, key: Difference["key"], message: Words): void {
