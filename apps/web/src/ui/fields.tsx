@@ -65,7 +65,10 @@ export function TextField({ label, help, error, onChange, className, ...input }:
   );
 }
 
-type SqlFieldProps = Pick<TextFieldProps, keyof Labelled | "value" | "onChange" | "placeholder" | "required">;
+type SqlFieldProps = Pick<
+  TextFieldProps,
+  keyof Labelled | "value" | "onChange" | "placeholder" | "required" | "autoFocus"
+>;
 
 export function SqlField({ label, help, error, onChange, ...input }: SqlFieldProps): ReactNode {
   return (

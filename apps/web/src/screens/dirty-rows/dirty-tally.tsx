@@ -34,25 +34,28 @@ export function TallyNotice({ tally: { action, count, outcomes }, pending, error
   const { written, ...others } = outcomes;
   const stillOpen = others.outdated ?? others.rejected ?? others.busy;
   const done = action === "replay" ? (written?.count ?? 0) : count;
-  const close = !pending && <Button variant="quiet" icon={X} label={t("common.close")} onClick={onClose} />;
+  const close = !pending && (
+    <Button variant="quiet" icon={X} label={t("common.close")} className="absolute top-2 right-2" onClick={onClose} />
+  );
   return (
     <div className="sticky bottom-3 z-10 flex flex-col gap-2 rounded-xl bg-surface shadow-lg">
-      <ErrorNotice error={error} />
       <Notice
         tone={pending ? "active" : stillOpen || error || count === 0 ? "caution" : "good"}
         icon={pending ? LoaderCircle : undefined}
         title={pending ? t("dirty.working", { count }) : t(`dirty.${action}.done`, { count: done })}
-        action={close}
       >
         {Object.values(others).map(({ count: rows, first }) => (
           <p key={first.outcome} className="line-clamp-3 wrap-anywhere">
             <span className="font-medium">
               {t(`dirty.outcome.${first.outcome}`)} × {formats.count(rows)}
-            </span>{" "}
+            </span>
+            {" · "}
             <VisibleText text={rows > 1 ? t("dirty.suchAs", { message: say(first.message) }) : say(first.message)} />
           </p>
         ))}
       </Notice>
+      {close}
+      <ErrorNotice error={error} />
     </div>
   );
 }

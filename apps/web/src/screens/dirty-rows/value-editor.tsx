@@ -96,6 +96,7 @@ function Editor({ runId, row, onReplay, close }: EditorProps & { close: () => vo
         )}
       </dl>
       <SqlField
+        autoFocus
         label={t("value")}
         help={help.filter(Boolean).join(" ")}
         error={malformed ? t("hexHelp") : undefined}

@@ -22,18 +22,20 @@ export function VerdictCard({ job }: { job: JobResource }): ReactNode {
         <div className="grow">
           <LastVerdict job={job} />
         </div>
-        {differing && <ButtonLink href={verificationPath(differing)}>{t("seeDifferences")}</ButtonLink>}
-        {activeId ? (
-          <ButtonLink icon={LoaderCircle} href={verificationPath(activeId)}>
-            {t("watch")}
-          </ButtonLink>
-        ) : (
-          job.actions.includes("verify") && (
-            <VerifyButton verify={verify} variant={job.spec.kind === "verify" ? "primary" : "plain"}>
-              {t("now")}
-            </VerifyButton>
-          )
-        )}
+        <div className="flex flex-wrap gap-2 empty:hidden">
+          {differing && <ButtonLink href={verificationPath(differing)}>{t("seeDifferences")}</ButtonLink>}
+          {activeId ? (
+            <ButtonLink icon={LoaderCircle} href={verificationPath(activeId)}>
+              {t("watch")}
+            </ButtonLink>
+          ) : (
+            job.actions.includes("verify") && (
+              <VerifyButton verify={verify} variant={job.spec.kind === "verify" ? "primary" : "plain"}>
+                {t("now")}
+              </VerifyButton>
+            )
+          )}
+        </div>
       </div>
       <div className="px-4 pb-4 empty:hidden">
         <ErrorNotice error={verify.error} />
