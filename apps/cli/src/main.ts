@@ -5,6 +5,7 @@ import { EXIT } from "./exit-codes.ts";
 import { problemText } from "./problem-text.ts";
 import type { RunOptions } from "./run/run-command.ts";
 import type { ServeOptions } from "./serve/product.ts";
+import type { VerifyOptions } from "./verify/verify-command.ts";
 
 function port(text: string): number {
   if (!/^\d{1,5}$/.test(text) || Number(text) > 65_535)
@@ -83,6 +84,20 @@ program
     }
     const signal = stopSignal();
     process.exitCode = await (await import("./run/run-command.ts")).runCommand(file, options, signal);
+  });
+
+program
+  .command("verify")
+  .description("compare a job's target with its source, row by row; run again, it resumes if it was interrupted")
+  .argument("<file>", "the job, in YAML or JSON")
+  .option("--repair", "mend the target from the source, deleting its extra rows, and then compare")
+  .option("--sql <file>", "write the repair to this file as SQL, and change nothing")
+  .option("--keep-extra", "with --repair or --sql: keep the rows that only the target has")
+  .option("--json", "print events as JSON Lines")
+  .option("--restart", "start anew: forget an interrupted verification")
+  .action(async (file: string, options: VerifyOptions) => {
+    const signal = stopSignal();
+    process.exitCode = await (await import("./verify/verify-command.ts")).verifyCommand(file, options, signal);
   });
 
 try {

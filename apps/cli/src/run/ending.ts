@@ -1,6 +1,14 @@
-import { type RunEvent, type RunSummary, remedyFor, type TrialReport, toProblem } from "@driftless/spec";
+import {
+  type Difference,
+  type RunEvent,
+  type RunSummary,
+  remedyFor,
+  type TrialReport,
+  toProblem,
+} from "@driftless/spec";
 import { EXIT } from "../exit-codes.ts";
 import { problemText } from "../problem-text.ts";
+import type { ComparisonFiles } from "../verify/comparison-files.ts";
 
 export const NOTHING_DONE = {
   rowsRead: 0,
@@ -12,13 +20,32 @@ export const NOTHING_DONE = {
   tables: [],
 };
 
-export function printJson(event: (RunEvent & { dirtyFolder?: string }) | (TrialReport & { event: "trial" })): void {
+export type Ending = RunSummary & { dirtyFolder?: string };
+
+const VERDICT_CODES = { match: EXIT.done, mismatch: EXIT.mismatch, inconclusive: EXIT.inconclusive };
+
+export function printJson(event: RunEvent | (TrialReport & { event: "trial" })): void {
   console.log(JSON.stringify(event));
 }
 
+export function printDrift({ locator: _locator, ...difference }: Difference): void {
+  console.log(JSON.stringify({ event: "drift", ...difference }));
+}
+
+export function printFinished(ending: Ending, comparisons: ComparisonFiles): void {
+  const { comparison } = ending;
+  const differencesFile = comparison?.listed ? comparisons.journalOf(comparison.id).differencesFile : undefined;
+  console.log(JSON.stringify({ event: "finished", ...ending, verdict: comparison?.verdict, differencesFile }));
+}
+
 /** A job that is refused for what it says is invalid. One that a server refuses has failed. */
-export function exitCode({ state, error, runId }: Pick<RunSummary, "state" | "error" | "runId">): number {
-  if (state === "succeeded") return EXIT.done;
+export function exitCode(summary: Pick<RunSummary, "state" | "error" | "runId" | "comparison">): number {
+  const { state, error, runId, comparison } = summary;
+  if (state === "succeeded") {
+    // A stream may catch up while one of its verifications is still under way.
+    return comparison?.done || comparison?.verdict === "mismatch" ? VERDICT_CODES[comparison.verdict] : EXIT.done;
+  }
+  if (error?.code === "rows-differ") return EXIT.mismatch;
   if (error && remedyFor(error)) return EXIT.failed;
   return error?.side === "job" && runId === undefined && error.code !== "superseded" ? EXIT.invalid : EXIT.failed;
 }

@@ -1,15 +1,19 @@
 import { existsSync } from "node:fs";
-import { join } from "node:path";
 import { connectors } from "@driftless/connectors";
 import { type ResolvedJob, runBatch, runStream, type StreamHost } from "@driftless/engine";
-import type { RunEvent, RunSummary } from "@driftless/spec";
+import type { RunEvent } from "@driftless/spec";
 import { EXIT } from "../exit-codes.ts";
-import { problemText } from "../problem-text.ts";
-import { DirtyFiles, fileSafe } from "./dirty-files.ts";
-import { exitCode, printJson, refuse } from "./ending.ts";
+import { printable, problemText } from "../problem-text.ts";
+import { ComparisonFiles } from "../verify/comparison-files.ts";
+import { comparisonText } from "../verify/comparison-text.ts";
+import { verifyJob } from "../verify/verify-command.ts";
+import { DirtyFiles } from "./dirty-files.ts";
+import { type Ending, exitCode, printDrift, printFinished, printJson, refuse } from "./ending.ts";
 import { loadJobFile } from "./job-file.ts";
+import { jobFolder } from "./job-folders.ts";
 import { type RequestFlags, requestsOf } from "./requests.ts";
 import { StreamDirtyFiles } from "./stream-dirty-files.ts";
+import { remedyLine } from "./stream-text.ts";
 import { TextReport } from "./text-report.ts";
 
 export interface RunOptions extends RequestFlags {
@@ -18,13 +22,10 @@ export interface RunOptions extends RequestFlags {
   untilCaughtUp?: boolean;
 }
 
-const DIRTY_ROOT = join(".driftless", "dirty");
-
 type Host = Omit<StreamHost, "dirty">;
-type Ending = RunSummary & { dirtyFolder?: string };
 
 async function copy(resolved: ResolvedJob, host: Host): Promise<Ending> {
-  const dirty = new DirtyFiles(DIRTY_ROOT);
+  const dirty = new DirtyFiles(jobFolder("dirty", resolved));
   const summary = await runBatch(resolved, { ...host, dirty });
   return {
     ...summary,
@@ -33,10 +34,7 @@ async function copy(resolved: ResolvedJob, host: Host): Promise<Ending> {
 }
 
 async function stream(resolved: ResolvedJob, host: Host): Promise<Ending> {
-  // A checkpoint belongs to a job's name in one target, and so do its dirty rows.
-  const { job, target } = resolved;
-  const identity = JSON.stringify([job.name, target.connector, target.options.database, target.options.schema]);
-  const dirty = new StreamDirtyFiles(join(DIRTY_ROOT, fileSafe(job.name, identity)));
+  const dirty = new StreamDirtyFiles(jobFolder("dirty", resolved));
   const summary = await runStream(resolved, { ...host, dirty });
   return { ...summary, dirtyFolder: existsSync(dirty.folder) ? dirty.folder : undefined };
 }
@@ -52,19 +50,33 @@ export async function runCommand(file: string, options: RunOptions, signal: Abor
     refuse(thrown, file, json);
     return EXIT.invalid;
   }
+  const { job } = resolved;
+  if (job.kind === "verify") return verifyJob(resolved, file, { json, restart }, signal);
 
   const report = json ? undefined : new TextReport();
+  const comparisons = new ComparisonFiles(resolved, "run", json ? printDrift : undefined);
+  let shelved = Promise.resolve();
   const emit = (event: RunEvent): void => {
+    if (event.event === "compared" && event.done) shelved = comparisons.finish(event.id).catch(warn);
     if (event.event !== "finished") report ? report.show(event) : printJson(event);
   };
-  const cdc = resolved.job.kind === "cdc";
-  const ending = await (cdc ? stream : copy)(resolved, { emit, signal, restart, requests, untilCaughtUp });
-  if (report) report.finish(resolved.job, ending, file, ending.dirtyFolder);
-  else {
-    printJson({ event: "finished", ...ending });
-    if (ending.error) console.error(problemText(ending.error, file));
-  }
+  const cdc = job.kind === "cdc";
+  const verifiedAt = job.cdc?.verifyEvery ? await comparisons.verifiedAt().catch(() => undefined) : undefined;
+  const host = { emit, signal, restart, requests, untilCaughtUp, comparisons, verifiedAt };
+  const ending = await (cdc ? stream : copy)(resolved, host);
+  await shelved;
+
+  const { comparison, error } = ending;
+  if (report) {
+    report.finish(job, ending, ending.dirtyFolder);
+    if (comparison) console.log(await comparisonText("Row by row", comparison, comparisons.journalOf(comparison.id)));
+  } else printFinished(ending, comparisons);
+  if (error) console.error([problemText(error, file), report && remedyLine(error)].filter(Boolean).join("\n"));
   // A signal is how a stream or polling is meant to end. One that was to catch up has not done so.
-  const endless = (cdc || resolved.job.poll !== undefined) && !untilCaughtUp;
-  return endless && ending.state === "cancelled" ? EXIT.done : exitCode(ending);
+  const endless = (cdc || job.poll !== undefined) && !untilCaughtUp;
+  return exitCode(endless && ending.state === "cancelled" ? { ...ending, state: "succeeded" } : ending);
+}
+
+function warn({ message }: Error): void {
+  console.error(printable(`warning: ${message}`));
 }

@@ -1,0 +1,92 @@
+import { connectors } from "@driftless/connectors";
+import { type ResolvedJob, verify } from "@driftless/engine";
+import { DriftlessError, type RunEvent, type RunSummary, toProblem, words } from "@driftless/spec";
+import { EXIT } from "../exit-codes.ts";
+import { printable, problemText } from "../problem-text.ts";
+import { exitCode, NOTHING_DONE, printDrift, printFinished, printJson, refuse } from "../run/ending.ts";
+import { loadJobFile } from "../run/job-file.ts";
+import { TextReport } from "../run/text-report.ts";
+import { count, duration } from "../run/units.ts";
+import { ComparisonFiles } from "./comparison-files.ts";
+import { comparisonText, unlisted } from "./comparison-text.ts";
+import { checkSqlFile, writeSqlFile } from "./sql-file.ts";
+
+export interface VerifyOptions {
+  json?: boolean;
+  restart?: boolean;
+  repair?: boolean;
+  keepExtra?: boolean;
+  sql?: string;
+}
+
+export async function verifyCommand(file: string, options: VerifyOptions, signal: AbortSignal): Promise<number> {
+  let resolved: ResolvedJob;
+  try {
+    if (options.keepExtra && !options.repair && options.sql === undefined) {
+      throw new DriftlessError({
+        code: "request-invalid",
+        side: "job",
+        message: words("--keep-extra only says how to repair.", "--keep-extra 只用于指定修复方式。"),
+        hint: words("Add --repair or --sql, or leave it out.", "请加上 --repair 或 --sql，或去掉它。"),
+      });
+    }
+    resolved = await loadJobFile(file, connectors);
+    if (options.sql !== undefined) await checkSqlFile(options.sql, file);
+  } catch (thrown) {
+    refuse(thrown, file, options.json);
+    return EXIT.invalid;
+  }
+  return verifyJob(resolved, file, options, signal);
+}
+
+export async function verifyJob(
+  resolved: ResolvedJob,
+  file: string,
+  options: VerifyOptions,
+  signal: AbortSignal,
+): Promise<number> {
+  const { json, restart, sql, keepExtra } = options;
+  const report = json ? undefined : new TextReport();
+  const emit = (event: RunEvent): void => {
+    if (event.event !== "finished") report ? report.show(event) : printJson(event);
+  };
+  const comparisons = new ComparisonFiles(resolved, "command", json ? printDrift : undefined);
+  const repair = options.repair && sql === undefined ? { deleteExtra: !keepExtra } : undefined;
+
+  let summary: RunSummary = { state: "failed", ...NOTHING_DONE };
+  try {
+    const id = await comparisons.chooseId({ restart, repair });
+    summary = await verify(resolved, { id, repair, comparisons, emit, signal });
+    if (summary.state === "succeeded") {
+      await comparisons.finish(id);
+      if (sql !== undefined) await writeSqlFile(sql, resolved, comparisons.journalOf(id), !keepExtra);
+    }
+  } catch (thrown) {
+    summary = { ...summary, state: "failed", error: toProblem(thrown) };
+  }
+
+  const { comparison, error } = summary;
+  report?.clear();
+  if (json) printFinished(summary, comparisons);
+  else if (comparison && (comparison.tables.length > 0 || !error)) {
+    console.log(await comparisonText(resolved.job.name, comparison, comparisons.journalOf(comparison.id)));
+    console.log(closingText(summary, options));
+  } else if (!error) console.log(printable(`${resolved.job.name}: cancelled`));
+  if (sql !== undefined && comparison && summary.state === "succeeded" && unlisted(comparison) > 0) {
+    const left = count(unlisted(comparison));
+    console.error(`warning: The SQL leaves out ${left} differences that are not listed. --repair mends those too.`);
+  }
+  if (error) console.error(problemText(error, file));
+  return exitCode(summary);
+}
+
+function closingText({ state, seconds, resumed, comparison }: RunSummary, { sql, repair }: VerifyOptions): string {
+  const took = `${duration(seconds)}${resumed ? ", after resuming" : ""}`;
+  if (state !== "succeeded") {
+    const next = comparison?.done ? "" : " Run the same command again to resume.";
+    return `${state === "failed" ? "Failed" : "Stopped"} after ${took}.${next}`;
+  }
+  if (sql !== undefined) return printable(`Took ${took}. Nothing was changed. The repair is in ${sql}`);
+  const mendable = !repair && comparison && comparison.missing + comparison.extra + comparison.changed > 0;
+  return `Took ${took}.${mendable ? " driftless verify mends the target with --repair, or writes the SQL with --sql FILE." : ""}`;
+}
