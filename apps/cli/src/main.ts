@@ -27,6 +27,8 @@ function collect(value: string, earlier: string[] = []): string[] {
 function stopSignal(): AbortSignal {
   const stop = new AbortController();
   for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => stop.abort());
+  // The reader of our output has gone, as `head` does.
+  process.stdout.on("error", () => stop.abort());
   return stop.signal;
 }
 

@@ -61,7 +61,7 @@ export async function runCommand(file: string, options: RunOptions, signal: Abor
     if (event.event !== "finished") report ? report.show(event) : printJson(event);
   };
   const cdc = job.kind === "cdc";
-  const verifiedAt = job.cdc?.verifyEvery ? await comparisons.verifiedAt().catch(() => undefined) : undefined;
+  const verifiedAt = cdc ? await comparisons.verifiedAt().catch(() => undefined) : undefined;
   const host = { emit, signal, restart, requests, untilCaughtUp, comparisons, verifiedAt };
   const ending = await (cdc ? stream : copy)(resolved, host);
   await shelved;

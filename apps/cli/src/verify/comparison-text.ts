@@ -22,7 +22,7 @@ export function findingsOf(counts: ComparisonCounts): string[] {
   return findings.flatMap((name) => (counts[name] > 0 ? [`${count(counts[name])} ${name}`] : []));
 }
 
-export function unlisted({ missing, extra, changed, explained, listed }: ComparisonCounts): number {
+function unlisted({ missing, extra, changed, explained, listed }: ComparisonCounts): number {
   return Math.max(missing + extra + changed + explained - listed, 0);
 }
 
@@ -51,15 +51,18 @@ function differenceLines({ table, key, kind, columns, explained }: Difference, h
 }
 
 function tableLines(compared: TableComparison, first: readonly Difference[]): string[] {
-  const { table, target, problems, patterns, missing, extra, changed, explained } = compared;
+  const { table, target, verdict, problems, patterns, missing, extra, changed, explained } = compared;
   const more = missing + extra + changed + explained - first.length;
   return [
     "",
     `${table}${target === table ? "" : ` → ${target}`}: ${judgement(compared)}`,
-    ...problems.map(({ message, hint }) => `  problem: ${[message, hint].filter(Boolean).join(" ")}`),
+    ...problems.map(
+      ({ message, hint }) =>
+        `  ${verdict === "match" ? "note" : "problem"}: ${[message, hint].filter(Boolean).join(" ")}`,
+    ),
     ...patterns.map(({ message }) => `  pattern: ${message.en}`),
     ...first.flatMap((difference) => differenceLines(difference, table)),
-    ...(more > 0 ? [`  and ${count(more)} more`] : []),
+    ...(more > 0 && first.length > 0 ? [`  and ${count(more)} more`] : []),
   ];
 }
 
@@ -104,7 +107,7 @@ export async function comparisonText(
     matching > 0 &&
       `${count(matching)} ${notable.length > 0 ? "other " : ""}${matching === 1 ? "table matches" : "tables match"}.`,
     listed > 0 && `The differences are listed in ${journal.differencesFile}`,
-    left > 0 && `That list ends at ${count(listed)}. The other ${count(left)} are only counted.`,
+    listed > 0 && left > 0 && `That file has ${count(listed)}. The other ${count(left)} are only counted.`,
   ];
   return printable(lines.filter((line) => line !== false).join("\n")).trimEnd();
 }

@@ -39,14 +39,23 @@ async function* pagesOf(journal: Journal): AsyncGenerator<Difference[]> {
   }
 }
 
+/** Gives the number of differences that the script is for. */
 export async function writeSqlFile(
   path: string,
   resolved: ResolvedJob,
   journal: Journal,
   deleteExtra: boolean,
-): Promise<void> {
+): Promise<number> {
+  let covered = 0;
+  async function* counted(): AsyncGenerator<Difference[]> {
+    for await (const page of pagesOf(journal)) {
+      covered += page.length;
+      yield page;
+    }
+  }
   try {
-    await writeFile(path, repairScript(resolved, pagesOf(journal), { deleteExtra }), { mode: 0o600 });
+    await writeFile(path, repairScript(resolved, counted(), { deleteExtra }), { mode: 0o600 });
+    return covered;
   } catch (error) {
     // Half a script must not be taken for the whole.
     await truncate(path).catch(() => {});

@@ -8,7 +8,7 @@ import { loadJobFile } from "../run/job-file.ts";
 import { TextReport } from "../run/text-report.ts";
 import { count, duration } from "../run/units.ts";
 import { ComparisonFiles } from "./comparison-files.ts";
-import { comparisonText, unlisted } from "./comparison-text.ts";
+import { comparisonText } from "./comparison-text.ts";
 import { checkSqlFile, writeSqlFile } from "./sql-file.ts";
 
 export interface VerifyOptions {
@@ -54,12 +54,14 @@ export async function verifyJob(
   const repair = options.repair && sql === undefined ? { deleteExtra: !keepExtra } : undefined;
 
   let summary: RunSummary = { state: "failed", ...NOTHING_DONE };
+  let leftOut = 0;
   try {
     const id = await comparisons.chooseId({ restart, repair });
     summary = await verify(resolved, { id, repair, comparisons, emit, signal });
     if (summary.state === "succeeded") {
       await comparisons.finish(id);
-      if (sql !== undefined) await writeSqlFile(sql, resolved, comparisons.journalOf(id), !keepExtra);
+      if (sql !== undefined)
+        leftOut = unexplained(summary) - (await writeSqlFile(sql, resolved, comparisons.journalOf(id), !keepExtra));
     }
   } catch (thrown) {
     summary = { ...summary, state: "failed", error: toProblem(thrown) };
@@ -72,21 +74,24 @@ export async function verifyJob(
     console.log(await comparisonText(resolved.job.name, comparison, comparisons.journalOf(comparison.id)));
     console.log(closingText(summary, options));
   } else if (!error) console.log(printable(`${resolved.job.name}: cancelled`));
-  if (sql !== undefined && comparison && summary.state === "succeeded" && unlisted(comparison) > 0) {
-    const left = count(unlisted(comparison));
-    console.error(`warning: The SQL leaves out ${left} differences that are not listed. --repair mends those too.`);
-  }
+  if (leftOut > 0)
+    console.error(`warning: The SQL leaves out ${count(leftOut)} differences that are not listed. --repair mends all.`);
   if (error) console.error(problemText(error, file));
   return exitCode(summary);
 }
 
-function closingText({ state, seconds, resumed, comparison }: RunSummary, { sql, repair }: VerifyOptions): string {
+function unexplained({ comparison }: RunSummary): number {
+  return comparison ? comparison.missing + comparison.extra + comparison.changed : 0;
+}
+
+function closingText(summary: RunSummary, { sql, repair }: VerifyOptions): string {
+  const { state, seconds, resumed, comparison } = summary;
   const took = `${duration(seconds)}${resumed ? ", after resuming" : ""}`;
   if (state !== "succeeded") {
     const next = comparison?.done ? "" : " Run the same command again to resume.";
     return `${state === "failed" ? "Failed" : "Stopped"} after ${took}.${next}`;
   }
   if (sql !== undefined) return printable(`Took ${took}. Nothing was changed. The repair is in ${sql}`);
-  const mendable = !repair && comparison && comparison.missing + comparison.extra + comparison.changed > 0;
+  const mendable = !repair && unexplained(summary) > 0;
   return `Took ${took}.${mendable ? " driftless verify mends the target with --repair, or writes the SQL with --sql FILE." : ""}`;
 }
