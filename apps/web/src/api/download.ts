@@ -12,8 +12,17 @@ export function fileReply(description: string, ...extensions: Extension[]): Rout
  * Asks for each piece only as the client reads. A failure before the first piece is an ordinary error reply; a later
  * one breaks the connection, so that a short file cannot pass for a whole one. `name` must be safe in a header.
  */
-export async function download(name: string, extension: Extension, pieces: AsyncGenerator<string>): Promise<Response> {
+export async function download(
+  request: Request,
+  name: string,
+  extension: Extension,
+  pieces: AsyncGenerator<string>,
+): Promise<Response> {
   let first: IteratorResult<string> | undefined = await pieces.next();
+  // Nobody cancels a body that is never sent, and the pieces may hold connections.
+  const release = (): Promise<unknown> => pieces.return(undefined);
+  if (request.method === "HEAD" || request.signal.aborted) await release();
+  else request.signal.addEventListener("abort", () => void release().catch(() => {}));
   const body = new ReadableStream<Uint8Array>({
     async pull(controller): Promise<void> {
       const next = first ?? (await pieces.next());
@@ -22,7 +31,7 @@ export async function download(name: string, extension: Extension, pieces: Async
       else controller.enqueue(Buffer.from(next.value));
     },
     async cancel(): Promise<void> {
-      await pieces.return(undefined);
+      await release();
     },
   });
   const headers = {

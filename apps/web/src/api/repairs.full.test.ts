@@ -54,31 +54,66 @@ test("a batch run and a stream with verify: rows each leave a verification and a
   }
 });
 
-test("a verification outlives its worker's kill -9, and lists each difference once", async () => {
-  const { source, target, job } = await openShop("killed", ["one"], {
-    speed: { channels: 1, chunkRows: 100, rowsPerSecond: 300 },
-  });
-  await source.query(`
-    SET cte_max_recursion_depth = 3000;
-    INSERT INTO orders WITH RECURSIVE n(i) AS (SELECT 2 UNION ALL SELECT i + 1 FROM n WHERE i < 3000) SELECT i, 'one' FROM n`);
+test("a batch run whose rows differ fails, and leaves the mismatch as the job's verdict", async () => {
+  const { target, job } = await openShop("spoilt", ["one", "two"], { verify: "rows" });
   await target.query(`
-    INSERT INTO orders SELECT i, CASE WHEN i % 100 = 0 THEN 'other' ELSE 'one' END FROM generate_series(1, 3000) i`);
+    CREATE FUNCTION shout() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN NEW.note = upper(NEW.note); RETURN NEW; END $$;
+    CREATE TRIGGER shout BEFORE INSERT ON orders FOR EACH ROW EXECUTE FUNCTION shout()`);
+  const plane = await openPlane();
+  plane.startWorker();
+  const run = await plane.runIn(await plane.start(job), "failed");
+  expect(run).toMatchObject({ error: { code: "rows-differ" }, verdict: "mismatch" });
+  const { verificationId } = run;
+  expect(await plane.ok("GET", "/jobs/spoilt")).toMatchObject({ lastVerdict: { verdict: "mismatch", verificationId } });
+  expect(await plane.items("/jobs/spoilt/verifications")).toMatchObject([{ state: "succeeded", verdict: "mismatch" }]);
+  expect(await plane.items(`/verifications/${verificationId}/differences`)).toHaveLength(2);
+  expect(await plane.items("/jobs/spoilt/timeline?kind=mismatch")).toHaveLength(1);
+});
+
+test("a missing table is named on the timeline, and a source that refuses leaves the last verdict", async () => {
+  const { target, job } = await openShop("lacking", ["one"]);
+  await target.query("DROP TABLE orders");
+  const plane = await openPlane();
+  plane.startWorker();
+  await plane.putJob(job);
+  const { id, verdict } = await plane.verified("/jobs/lacking/verifications");
+  expect(verdict).toBe("mismatch");
+  expect(await plane.items("/jobs/lacking/timeline?kind=mismatch")).toMatchObject([
+    { message: { en: expect.stringContaining("orders") } },
+  ]);
+
+  await plane.putJob({ ...job, source: job.source.replace(/:[^:@]*@/, ":wrong-password@") });
+  const refused = await plane.ok<VerificationBrief>("POST", "/jobs/lacking/verifications");
+  await plane.runIn(refused.runId, "failed");
+  expect(await plane.verification(refused.id)).toMatchObject({ verdict: null, error: { side: "source" } });
+  expect(await plane.ok("GET", "/jobs/lacking")).toMatchObject({ lastRun: null, lastVerdict: { verificationId: id } });
+});
+
+test("a verification outlives its worker's kill -9, and lists each difference once", async () => {
+  const tables = ["orders", "later"];
+  const { source, target, job } = await openShop("killed", ["one", "two"], { tables, speed: { channels: 1 } });
+  await source.query("CREATE TABLE later (id int PRIMARY KEY); INSERT INTO later VALUES (1)");
+  await target.query("CREATE TABLE later (id int PRIMARY KEY)");
   const plane = await openPlane();
   await plane.putJob(job);
+  // The second table's differences wait at this gate, so the worker is killed with exactly one table saved.
+  await plane.db.query(`
+    CREATE FUNCTION gate() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+      IF EXISTS (SELECT FROM "Difference" WHERE "table" <> NEW."table") THEN PERFORM pg_advisory_xact_lock_shared(1); END IF;
+      RETURN NEW;
+    END $$;
+    CREATE TRIGGER gate BEFORE INSERT ON "Difference" FOR EACH ROW EXECUTE FUNCTION gate();
+    SELECT pg_advisory_lock(1)`);
   const { id } = await plane.ok<VerificationBrief>("POST", "/jobs/killed/verifications");
-  const path = `/verifications/${id}/differences`;
   const worker = plane.startWorker();
-  await waitFor(async () => (await plane.items(path)).length, "the first differences to be saved");
+  const waiting = `SELECT 1 FROM pg_stat_activity WHERE datname = current_database() AND wait_event = 'advisory'`;
+  await waitFor(async () => (await plane.db.query(waiting)).length, "a save to be held at the gate");
   process.kill(worker.pid, "SIGKILL");
+  await plane.db.query("SELECT pg_advisory_unlock(1)");
   plane.startWorker();
 
-  await plane.runIn(id, "succeeded");
-  expect(await plane.verification(id)).toMatchObject({
-    verdict: "mismatch",
-    report: { rowsCompared: 3000, changed: 30 },
-  });
-  expect(await plane.items(path)).toHaveLength(30);
-  expect(await plane.logOf(id)).toContain("stopped answering");
+  expect(await plane.runIn(id, "succeeded")).toMatchObject({ attempt: 2, comparison: { missing: 3, listed: 3 } });
+  expect(await plane.items(`/verifications/${id}/differences`)).toHaveLength(3);
 });
 
 test("a replay by filter goes through more rows than one call takes", async () => {

@@ -110,7 +110,8 @@ export class DirtyRows {
     const limit = DIRTY_ROW_LIMITS.dismissedPerCall;
     const { items, nextCursor } = await chosenIds(this.#db, await this.#scope(runId), choice, { state: from, limit });
     return this.#change(runId, async (tx, _, jobId) => {
-      const where = Prisma.sql`id = ANY (${items.map(String)}::bigint[]) AND state = ${from}::"DirtyState"`;
+      // As text, so that only the primary key can serve it.
+      const where = Prisma.sql`id = ANY (${items.map(String)}::bigint[]) AND state::text = ${from}`;
       const changed = await moveRows(tx, where, to);
       const verb = to === "open" ? words("reopened", "重新打开") : words("dismissed", "忽略");
       const message = words(

@@ -47,15 +47,11 @@ export function expiryIn(state: DirtyState): Prisma.Sql {
 
 /** Gives how many rows it has moved. */
 export async function moveRows(tx: Transaction, where: Prisma.Sql, state: DirtyState): Promise<number> {
-  // The condition is repeated, or the join that gives the old state may read the whole table.
   const left = await tx.$queryRaw<Delta[]>`
-    WITH moved AS (
-      UPDATE "DirtyRow" SET state = ${state}::"DirtyState", "expiresAt" = ${expiryIn(state)}
-      FROM (SELECT id AS "beforeId", state AS was FROM "DirtyRow" WHERE ${where}) before
-      WHERE id = "beforeId" AND ${where}
-      RETURNING "groupId", was
-    )
-    SELECT "groupId", was::text AS counter, -count(*)::int AS rows FROM moved GROUP BY 1, 2`;
+    SELECT "groupId", state::text AS counter, -count(*)::int AS rows FROM "DirtyRow" WHERE ${where} GROUP BY 1, 2`;
+  if (left.length === 0) return 0;
+  await tx.$executeRaw`
+    UPDATE "DirtyRow" SET state = ${state}::"DirtyState", "expiresAt" = ${expiryIn(state)} WHERE ${where}`;
   await tally(tx, [...left, ...left.map(({ groupId, rows }) => ({ groupId, counter: state, rows: -rows }))]);
   return left.reduce((sum, { rows }) => sum - rows, 0);
 }

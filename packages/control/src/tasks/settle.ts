@@ -4,7 +4,7 @@ import { positionsColumn, positionsIn } from "../runs/positions.ts";
 import { chronicle, note } from "../runs/run-log.ts";
 import { BULKY_RUN_COLUMNS } from "../runs/run-resource.ts";
 import type { Transaction } from "../store/database.ts";
-import { settleVerdicts } from "../verifications/reports.ts";
+import { hasVerdict, settleVerdicts } from "../verifications/reports.ts";
 import { countKeptDirtyRows, progressColumns } from "./reports.ts";
 
 /** How many crashes in a row, with no chunk, round or checkpoint between them, fail a run. */
@@ -85,11 +85,12 @@ function resultColumns(run: Run, summary: RunSummary | undefined): Prisma.RunUpd
   const counted = summary && (summary.tables.length > 0 || summary.state === "succeeded") ? summary : last;
   if (!counted) return {};
   const { rowsRead, rowsWritten, rowsDirty, bytesRead, tables } = counted;
+  const report = summary?.comparison;
   const atRest = { rowsEstimated: last?.rowsEstimated ?? null, rowsPerSecond: 0, bytesPerSecond: 0, secondsLeft: null };
   return {
     ...progressColumns({ rowsRead, rowsWritten, rowsDirty, bytesRead, tables, ...atRest }),
     positions: summary?.state === "succeeded" ? positionsColumn(positionsIn(tables, true)) : undefined,
-    verdict: summary?.comparison?.done ? summary.comparison.verdict : summary?.verification?.verdict,
+    verdict: report && hasVerdict(run.kind, { report, ended: true }) ? report.verdict : summary?.verification?.verdict,
     verification: summary?.verification && JSON.stringify(summary.verification),
   };
 }

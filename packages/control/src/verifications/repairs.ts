@@ -26,6 +26,7 @@ import { startSideRun } from "./own-comparison.ts";
 import {
   type ComparisonRow,
   countOfDifferences,
+  digestOf,
   readVerification,
   requireComparison,
   verificationFacts,
@@ -138,7 +139,7 @@ function caveats(row: ComparisonRow, listed: number): string {
     `The verification counted ${counted} differences and listed ${covered}. This file mends only those: verify again afterwards.`,
     `该校验共发现 ${counted} 处差异，列出了 ${covered} 处。此文件只修复列出的差异，执行后请重新校验。`,
   );
-  return [...(row.judgedAt ? [] : [unfinished]), ...(countOfDifferences(row) > listed ? [capped] : [])]
+  return [...(digestOf(row)?.done ? [] : [unfinished]), ...(countOfDifferences(row) > listed ? [capped] : [])]
     .map(({ en, zh }) => `-- ${en}\n-- ${zh}\n`)
     .join("");
 }

@@ -17,6 +17,11 @@ type Reporter = Pick<Lease, "taskId" | "runId" | "jobId" | "kind">;
 
 const TRIGGERS: Record<JobKind, VerificationTrigger> = { batch: "copy", cdc: "stream", verify: "run" };
 
+/** A batch run stops at the first chunk that differs, and that is its verdict. */
+export function hasVerdict(kind: JobKind, { report, ended }: ComparisonNews): boolean {
+  return report.done || (kind === "batch" && ended && report.verdict === "mismatch");
+}
+
 /** A batch or CDC run chooses ids of its own, and we first hear of one in a save or a report. */
 export async function ensureComparison(tx: Transaction, { runId, kind }: Reporter, id: string): Promise<void> {
   const created = await tx.$executeRaw`
@@ -35,26 +40,30 @@ export async function recordComparison(tx: Transaction, reporter: Reporter, news
   const { taskId, runId, jobId } = reporter;
   const { report } = news;
   const { tables: _, ...brief } = report;
-  const { id, done, verdict, rowsCompared } = report;
+  const { id, verdict, rowsCompared } = report;
+  const judged = hasVerdict(reporter.kind, news);
   await ensureComparison(tx, reporter, id);
   const digest = JSON.stringify(brief);
-  const before = await tx.comparison.findUniqueOrThrow({ where: { id }, select: { digest: true, jobVersion: true } });
+  const before = await tx.comparison.findUniqueOrThrow({
+    where: { id },
+    select: { digest: true, jobVersion: true, judgedAt: true },
+  });
   // A verdict comes in an event and again in the summary, and once more if the run dies in between.
-  if (done && isDeepStrictEqual(parseOrNull(before.digest), JSON.parse(digest))) return;
+  if (judged && before.judgedAt && isDeepStrictEqual(parseOrNull(before.digest), JSON.parse(digest))) return;
 
   await tx.task.updateMany({
     where: { id: taskId, kind: "batch", compared: { lt: rowsCompared } },
     data: { compared: rowsCompared, crashes: 0 },
   });
   const now = await databaseNow(tx);
-  const state = done ? "succeeded" : news.ended ? "cancelled" : "running";
-  const times = { finishedAt: state === "running" ? null : now, judgedAt: done ? now : null };
+  const state = judged ? "succeeded" : news.ended ? "cancelled" : "running";
+  const times = { finishedAt: state === "running" ? null : now, judgedAt: judged ? now : null };
   await tx.comparison.updateMany({
     where: { id },
     data: { runId, state, error: null, report: JSON.stringify(report), digest, ...times },
   });
-  await tx.run.updateMany({ where: { id: runId }, data: { comparisonId: id, verdict: done ? verdict : undefined } });
-  if (!done) return;
+  await tx.run.updateMany({ where: { id: runId }, data: { comparisonId: id, verdict: judged ? verdict : undefined } });
+  if (!judged) return;
   const { jobVersion } = before;
   await setLastVerdict(tx, jobId, {
     check: "rows",
@@ -78,13 +87,15 @@ export async function settleVerdicts(
   const { comparison: report, verification: totals } = summary ?? {};
   // An endless run's summary may repeat a verdict that is days old, and has expired.
   const fresh = kind !== "cdc" && !run.polls;
-  if (report && fresh) await recordComparison(tx, { taskId, runId, jobId, kind }, { report, ended: false });
+  const news = report && fresh ? { report, ended: kind === "batch" } : undefined;
+  if (news) await recordComparison(tx, { taskId, runId, jobId, kind }, news);
   const now = await databaseNow(tx);
   await tx.comparison.updateMany({
     where: { runId, state: "running" },
     data: { state: run.state === "failed" ? "failed" : "cancelled", error, finishedAt: now },
   });
-  if (!totals || !fresh || report?.done) return;
+  if (!totals || (report && hasVerdict(kind, { report, ended: true }))) return;
+  if (!fresh && totals.verdict !== "mismatch") return;
   const verdict = totals.verdict === "source-changed" ? "inconclusive" : totals.verdict;
   await setLastVerdict(tx, jobId, {
     check: "totals",

@@ -12,10 +12,15 @@ function repairEntry(repair: RepairSummary): NewEntry {
 
 function mismatchEntry({ missing, extra, changed, tables }: Comparison): NewEntry {
   const differing = tables.filter(({ verdict }) => verdict === "mismatch");
-  const message = words(
-    `A verification found a mismatch. Rows missing: ${grouped(missing)}, extra: ${grouped(extra)}, changed: ${grouped(changed)}.`,
-    `校验发现不一致：缺少 ${grouped(missing)} 行，多出 ${grouped(extra)} 行，${grouped(changed)} 行内容不同。`,
-  );
+  // A missing table or column is a mismatch without a differing row.
+  const [problem] = missing + extra + changed === 0 ? differing.flatMap(({ problems }) => problems) : [];
+  const found = problem
+    ? words(problem.message, problem.zh.message)
+    : words(
+        `Rows missing: ${grouped(missing)}, extra: ${grouped(extra)}, changed: ${grouped(changed)}.`,
+        `缺少 ${grouped(missing)} 行，多出 ${grouped(extra)} 行，${grouped(changed)} 行内容不同。`,
+      );
+  const message = words(`A verification found a mismatch. ${found.en}`, `校验发现不一致。${found.zh}`);
   return { kind: "mismatch", message, table: differing.length === 1 ? differing[0]?.table : undefined };
 }
 

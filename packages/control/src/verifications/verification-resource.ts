@@ -21,7 +21,7 @@ export async function requireComparison(db: Transaction, id: string): Promise<Co
   return row;
 }
 
-function digestOf({ digest }: BriefComparison): VerificationBrief["report"] {
+export function digestOf({ digest }: BriefComparison): VerificationBrief["report"] {
   return parseOrNull(digest);
 }
 
@@ -59,7 +59,7 @@ export function toVerificationBrief(row: BriefComparison, job: JobRow): Verifica
     repairing: repair !== null && facts.state === "running" && row.run.phase !== "verifying",
     cancelRequested: facts.cancelRequested,
     actions: verificationActions(facts),
-    verdict: report?.done ? report.verdict : null,
+    verdict: report && row.judgedAt ? report.verdict : null,
     report,
     error: parseOrNull(error),
     createdAt: row.createdAt.toISOString(),

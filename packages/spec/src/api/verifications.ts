@@ -57,7 +57,7 @@ export const verificationBriefSchema = z
     repairing: z.boolean().describe("It is running, and has not yet begun to compare"),
     cancelRequested: z.boolean(),
     actions: z.array(verificationActionSchema).describe("What is allowed now"),
-    verdict: verdictSchema.nullable().describe("Null unless it has reached its end"),
+    verdict: verdictSchema.nullable().describe("Null while it runs, and if it failed or was cancelled"),
     report: z
       .object(comparisonSchema.shape)
       .omit({ tables: true })

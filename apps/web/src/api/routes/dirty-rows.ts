@@ -65,7 +65,7 @@ export function dirtyRowRoutes(api: Api, { dirtyRows, replays }: Control): void 
     },
     (c) => {
       const [{ id }, query] = [c.req.valid("param"), c.req.valid("query")];
-      return download(`dirty-rows-${id}`, query.format, dirtyRows.export(id, query));
+      return download(c.req.raw, `dirty-rows-${id}`, query.format, dirtyRows.export(id, query));
     },
   );
 

@@ -60,7 +60,7 @@ export function repairRoutes(api: Api, { repairs }: Control): void {
     (c) => {
       const [{ id }, { ids, deleteExtra }] = [c.req.valid("param"), c.req.valid("query")];
       const request = check(repairRequestSchema, { ids: ids?.split(","), deleteExtra: deleteExtra === "true" });
-      return download(`repair-${id}`, "sql", repairs.script(id, request));
+      return download(c.req.raw, `repair-${id}`, "sql", repairs.script(id, request));
     },
   );
 }
