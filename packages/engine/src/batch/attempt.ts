@@ -90,6 +90,7 @@ export class Attempt {
   private async steps(): Promise<Outcome> {
     const { lead, host, report } = this;
     const { job } = this.resolved;
+    if (job.kind !== "batch") throw new Error(`A ${job.kind} job cannot be run as a batch`);
     report.phase("checking");
     for (const warning of await this.plan(host.continuing ? RETRIES : FIRST_CONTACT_RETRIES))
       report.problem("warn", warning);

@@ -4,7 +4,7 @@ import { idOf, Join, kindOf, type Mismatch, ownerOf } from "./join.ts";
 import { fetchRows, joinWithSource, lookAgain, type Sought } from "./look-up.ts";
 import { keysOnly, type Member, type Pairing } from "./pairing.ts";
 import type { Findings } from "./report/findings.ts";
-import { addDigests, memberSides, type Pace, Side, sameDigest, sizeOf } from "./sides.ts";
+import { addDigests, CHUNK_WEIGHT, memberSides, type Pace, Side, sameDigest, weightOf } from "./sides.ts";
 
 /** One attempt at one part of a table. */
 export interface ChunkTask {
@@ -16,8 +16,7 @@ export interface ChunkTask {
   settle(mismatches: Mismatch[]): Promise<void>;
 }
 
-const SETTLED_AT_ONCE = { rows: 2000, bytes: 8 * 1024 * 1024 };
-const MOST_HELD_BYTES = 8 * 1024 * 1024;
+const SETTLED_AT_ONCE = { rows: 1000, bytes: CHUNK_WEIGHT };
 
 async function settleAll({ settle }: ChunkTask, mismatches: Mismatch[]): Promise<void> {
   while (mismatches.length > 0) await settle(mismatches.splice(0, SETTLED_AT_ONCE.rows));
@@ -47,11 +46,11 @@ export async function compareRange(task: ChunkTask, range: KeyRange): Promise<vo
   const join = new Join(pairing);
   const held = { rows: 0, bytes: 0, overflows: false };
   for await (const rows of new Side(pairing).read(await sessions.targetReader(), range, pace)) {
-    held.overflows = held.bytes > MOST_HELD_BYTES;
+    held.overflows = held.bytes > 2 * CHUNK_WEIGHT;
     if (held.overflows) break;
     join.hold(rows);
     held.rows += rows.length;
-    for (const values of rows) held.bytes += sizeOf(values);
+    for (const values of rows) held.bytes += weightOf(values);
   }
   if (held.overflows) {
     join.finish();
@@ -64,7 +63,7 @@ export async function compareRange(task: ChunkTask, range: KeyRange): Promise<vo
       const earlier = join.found.length;
       join.offer(side.member as Member, rows);
       // A row keeps its batch alive.
-      if (join.found.length > earlier) for (const values of rows) unsettledBytes += sizeOf(values);
+      if (join.found.length > earlier) for (const values of rows) unsettledBytes += weightOf(values);
       if (join.found.length < SETTLED_AT_ONCE.rows && unsettledBytes < SETTLED_AT_ONCE.bytes) continue;
       await task.settle(join.found.splice(0));
       unsettledBytes = 0;

@@ -17,8 +17,10 @@ export const isNumber = ({ kind }: LogicalType): boolean =>
   kind === "integer" || kind === "decimal" || kind === "year" || kind === "boolean";
 const isClock = ({ kind }: LogicalType): boolean => kind === "time" || kind === "duration" || kind === "interval";
 
-const number: Form = (text) => (NUMBER.test(text) ? new Big(text).toFixed() : text);
-const wholeNumber: Form = (text) => (/^[1-9]\d*$/.test(text) ? text : number(text));
+/** Already in its form, which most numbers are. */
+const SHORTEST = /^-?(?:[1-9]\d*|(?:0|[1-9]\d*)\.\d*[1-9])$/;
+
+const number: Form = (text) => (SHORTEST.test(text) || !NUMBER.test(text) ? text : new Big(text).toFixed());
 
 const dateTime: Form = (text) => {
   const [, date, time = "00:00:00", fraction, era = ""] = DATE_TIME.exec(text) ?? [];
@@ -85,8 +87,7 @@ export function formOf(target: LogicalType, sources: readonly LogicalType[]): Fo
       return (text) => (NUMBER.test(text) ? String(Number(text)) : text);
     return float(Math.min(...floats.map((it) => it.bits)), floats.find((it) => it.scale !== undefined)?.scale);
   }
-  if (all.some(isNumber) || (target.kind === "bit" && sources.some(({ kind }) => kind !== "bit")))
-    return all.some(({ kind }) => kind === "decimal") ? number : wholeNumber;
+  if (all.some(isNumber) || (target.kind === "bit" && sources.some(({ kind }) => kind !== "bit"))) return number;
   if (all.some((type) => "calendar" in type)) return dateTime;
   if (all.some(isClock)) return all.every(({ kind }) => kind === "interval") ? undefined : clock;
   if (all.some(({ kind }) => kind === "json")) return json;

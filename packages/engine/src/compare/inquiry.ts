@@ -20,8 +20,6 @@ import type { Pace } from "./sides.ts";
 import { STILL_CHANGING, StreamWatch } from "./stream/watch.ts";
 import { TableWalk, type Walking } from "./walk.ts";
 
-/** Smaller than a copy's, since a chunk that differs is held in memory. */
-const CHUNK_ROWS = 25_000;
 /** How often a row that keeps changing is looked at. Without an index each look reads the tables. */
 export const MOST_LOOKS = { ranges: 10, lookups: 10, scan: 4 };
 
@@ -66,7 +64,7 @@ export class Inquiry {
     this.pace = {
       source: localThrottle(job.speed, this.signal),
       target: localThrottle(job.speed, this.signal),
-      chunkRows: Math.min(chunkRowsAllowed(job), CHUNK_ROWS, rowsPerSecond),
+      chunkRows: Math.min(chunkRowsAllowed(job), rowsPerSecond),
     };
     this.watch = job.kind === "cdc" ? new StreamWatch(resolved, this.signal, asOfCheckpoint) : undefined;
     const [care, inTurn] = [sourceCare({ job, report, meter: {} }, open(), this.signal), pLimit(1)];
@@ -98,12 +96,13 @@ export class Inquiry {
     onDone?: (record: TableRecord) => void,
   ): Promise<void> {
     const { pool, pace, untilCalm, watch } = this;
+    const turns = { range: pLimit(2), scan: pLimit(1) };
     const walkOne = async (record: TableRecord): Promise<void> => {
       const { pairing } = record.planned;
       try {
         if (pairing && !record.done) {
           if (watch) await this.atDesk(async (sessions) => watch.records(await sessions.target(), pairing));
-          await new TableWalk({ pool, pace, untilCalm, settle }, pairing, record).toEnd();
+          await new TableWalk({ pool, pace, turns, untilCalm, settle }, pairing, record).toEnd();
         }
       } catch (error) {
         if (this.isFatal(error)) throw error;

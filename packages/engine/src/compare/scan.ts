@@ -3,12 +3,10 @@ import { problem, words } from "@driftless/spec";
 import type { ChunkTask } from "./chunks.ts";
 import { idOf, Join, rowHash } from "./join.ts";
 import type { Pairing, Values } from "./pairing.ts";
-import { detached, memberSides, Side, sizeOf } from "./sides.ts";
+import { detached, memberSides, Side, weightOf } from "./sides.ts";
 
 const BUCKETS = 2 ** 18;
-/** What a row takes in memory beyond its bytes, for each of its values and for itself. */
-const OVERHEAD = { value: 32, row: 200 };
-const PASS_BYTES = 40 * 1024 * 1024;
+const PASS_BYTES = 24 * 1024 * 1024;
 const MOST_PASSES = 4;
 
 /** From other bits of the hash than the sums take. */
@@ -63,7 +61,7 @@ export async function scanTables(task: ChunkTask): Promise<void> {
         const digest = rowHash(pairing, values);
         const bucket = bucketOf(pairing, values, digest);
         (sums[bucket] as bigint) += sign * digest.readBigUInt64LE(0);
-        (weights[bucket] as number) += sizeOf(values) + OVERHEAD.row + OVERHEAD.value * values.length;
+        (weights[bucket] as number) += weightOf(values);
         (counts[bucket] as number)++;
       }
     }

@@ -23,8 +23,9 @@ export interface Pace {
 }
 
 const BATCH_BYTES = 256 * 1024;
-/** A chunk that differs is held in memory, in several times this. */
-const CHUNK_BYTES = 2 * 1024 * 1024;
+/** The most that a chunk should weigh, since one that differs is held in memory. The heap grows to several times what is held. */
+export const CHUNK_WEIGHT = 6 * 1024 * 1024;
+const OVERHEAD = { value: 32, row: 200 };
 
 export const textOf = (cell: Cell): Text => cell?.toString("latin1") ?? null;
 export const cellOf = (text: Text | undefined): Cell => (typeof text === "string" ? Buffer.from(text, "latin1") : null);
@@ -32,10 +33,13 @@ export const cellOf = (text: Text | undefined): Cell => (typeof text === "string
 /** A slice keeps its whole batch alive, so a row that outlives the others needs strings of its own. */
 export const detached = (values: Values): Values => values.map((text) => textOf(cellOf(text)));
 
-export function sizeOf(values: Values): number {
-  let size = 0;
-  for (const text of values) size += text?.length ?? 0;
-  return size;
+const overheadOf = (columns: number): number => OVERHEAD.row + OVERHEAD.value * columns;
+
+/** Roughly what holding the row takes of the heap. */
+export function weightOf(values: Values): number {
+  let weight = overheadOf(values.length);
+  for (const text of values) weight += text?.length ?? 0;
+  return weight;
 }
 
 /** The batch has a column for each part that is no constant. */
@@ -81,7 +85,8 @@ export class Side {
   }
 
   chunkRows({ chunkRows }: Pace): number {
-    return Math.min(chunkRows, Math.ceil(CHUNK_BYTES / (this.selection.table.averageRowBytes || 1)));
+    const weight = (this.selection.table.averageRowBytes ?? 0) + overheadOf(this.parts.length);
+    return Math.min(chunkRows, Math.ceil(CHUNK_WEIGHT / weight));
   }
 
   /** The next range of this side's own key. */

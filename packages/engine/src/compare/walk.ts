@@ -1,3 +1,4 @@
+import type { LimitFunction } from "p-limit";
 import type { KeyRange } from "../contracts/source.ts";
 import { type ChunkTask, compareRange, lookUpSourceKeys, lookUpTargetRows, matchByDigest } from "./chunks.ts";
 import type { Mismatch } from "./join.ts";
@@ -12,6 +13,8 @@ import { canDigest, memberSides, type Pace, Side } from "./sides.ts";
 export interface Walking {
   pool: Pool;
   pace: Pace;
+  /** Work that holds rows takes turns, so memory does not grow with the channels. One thread could not do more at once anyway. */
+  turns: { range: LimitFunction; scan: LimitFunction };
   /** Resolves once the pairing's sources may be asked for another chunk. */
   untilCalm(pairing: Pairing): Promise<void>;
   settle(pairing: Pairing, mismatches: Mismatch[], findings: Findings): Promise<void>;
@@ -49,7 +52,7 @@ export class TableWalk {
       );
       if (record.balances()) return record.finishBalanced();
     }
-    if (pairing.method === "scan") return record.finish(await this.attempt(scanTables));
+    if (pairing.method === "scan") return record.finish(await this.walking.turns.scan(() => this.attempt(scanTables)));
     await this.sweep(1, [target, ...sources], (task, { member }, range) =>
       member ? lookUpSourceKeys(task, member, range) : lookUpTargetRows(task, range),
     );
@@ -61,7 +64,7 @@ export class TableWalk {
     if (canDigest(this.pairing) && !futile && (await matchByDigest(task, range))) this.differingInARow = 0;
     else {
       this.differingInARow++;
-      await compareRange(task, range);
+      await this.walking.turns.range(() => compareRange(task, range));
     }
   }
 
