@@ -1,7 +1,7 @@
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { generatePassword } from "@driftless/servers";
-import type { DirtyRowResource, JobResource, Page } from "@driftless/spec";
+import type { DirtyRowResource, JobResource, Page, VerificationResource } from "@driftless/spec";
 import { descendantsOf, stillAlive, testUsers, waitFor } from "@driftless/testkit";
 import mysql from "mysql2/promise";
 import { expect, onTestFinished, test } from "vitest";
@@ -36,7 +36,10 @@ test.each(testUsers())(
       "shop-to-warehouse": { state: "succeeded", rowsWritten: 557_603, rowsDirty: 0 },
       "refunds-for-finance": { state: "succeeded", rowsDirty: 0 },
       "customers-to-crm": { state: "succeeded", rowsWritten: 19_983, rowsDirty: 17 },
+      "audit-warehouse": { state: "succeeded", verdict: "mismatch" },
     });
+    const audit = await api<VerificationResource>("GET", `/verifications/${runs["audit-warehouse"]?.verificationId}`);
+    expect(audit.report).toMatchObject({ missing: 1, extra: 1, changed: 14, coverage: 1 });
     const dirty = await api<Page<DirtyRowResource>>("GET", `/runs/${runs["customers-to-crm"]?.id}/dirty-rows`);
     expect(new Set(dirty.items.map(({ reason }) => reason))).toEqual(
       new Set(["too-long", "out-of-range", "not-convertible", "null-not-allowed", "key-conflict"]),

@@ -42,6 +42,15 @@ export const JOBS: Job[] = [
   },
 ];
 
+/** Leaves out the orders, which go on changing in the shop. */
+export const AUDIT_JOB: Job = {
+  name: "audit-warehouse",
+  kind: "verify",
+  source: SHOP,
+  target: WAREHOUSE,
+  tables: ["customers", "products", "reviews"],
+};
+
 /** Follows the live orders for as long as the demo runs, and at its next start goes on from where it stopped. */
 export const LIVE_JOB: Job = {
   name: "live-orders",
@@ -52,4 +61,5 @@ export const LIVE_JOB: Job = {
     { from: "orders", to: "live_orders" },
     { from: "order_items", to: "live_order_items" },
   ],
+  cdc: { verifyEvery: "10m" },
 };

@@ -1,6 +1,6 @@
 import { parseArgs } from "node:util";
 import { generatePassword } from "@driftless/servers";
-import { isDriftlessError, type Job, type RunBrief } from "@driftless/spec";
+import { isDriftlessError, type Job, type RunBrief, type VerificationResource } from "@driftless/spec";
 import { problemText } from "../apps/cli/src/problem-text.ts";
 import { PASSWORD_FILE } from "../apps/cli/src/serve/administrator.ts";
 import { type Lifetime, runUntilStopped } from "../apps/cli/src/serve/lifetime.ts";
@@ -8,9 +8,9 @@ import { type ServeOptions, startProduct } from "../apps/cli/src/serve/product.t
 import { announce } from "../apps/cli/src/serve/serve.ts";
 import { report } from "../apps/cli/src/serve/terminal.ts";
 import { type Api, restApi, runJob, startStream } from "./api.ts";
-import { JOBS, LIVE_JOB, SHOP, WAREHOUSE } from "./jobs.ts";
+import { AUDIT_JOB, JOBS, LIVE_JOB, SHOP, WAREHOUSE } from "./jobs.ts";
 import { startLiveOrders } from "./live-orders.ts";
-import { SAMPLE_SERVERS, startSample } from "./sample.ts";
+import { plantDifferences, SAMPLE_SERVERS, startSample } from "./sample.ts";
 
 async function startDemo(options: ServeOptions, lifetime: Lifetime): Promise<void> {
   process.env.DRIFTLESS_ADMIN_TOKEN ||= generatePassword(32);
@@ -21,6 +21,9 @@ async function startDemo(options: ServeOptions, lifetime: Lifetime): Promise<voi
   await api("PUT", `/connections/${SHOP}`, { url: shopUrl });
   await api("PUT", `/connections/${WAREHOUSE}`, { url: warehouseUrl });
   for (const job of JOBS) await runAndReport(api, job);
+  report("Planting a few differences in the warehouse");
+  await plantDifferences(warehouseUrl).catch(({ message }: Error) => report(`  failed: ${message}`));
+  await runAndReport(api, AUDIT_JOB);
   // Only now, so that the batch jobs could check their totals against a quiet shop.
   report(`Starting live orders, and the job ${LIVE_JOB.name}, which keeps them in sync`);
   startLiveOrders(shopUrl, lifetime);
@@ -34,14 +37,22 @@ async function startDemo(options: ServeOptions, lifetime: Lifetime): Promise<voi
   ]);
 }
 
+const count = (rows: number): string => rows.toLocaleString("en");
+
+async function resultOf(api: Api, { verificationId, rowsWritten, rowsDirty }: RunBrief): Promise<string> {
+  if (!verificationId) return `${count(rowsWritten)} rows written, ${count(rowsDirty)} dirty`;
+  const { report: found } = await api<VerificationResource>("GET", `/verifications/${verificationId}`);
+  if (!found) return "no row compared";
+  return `${count(found.rowsCompared)} rows compared, ${count(found.missing + found.extra + found.changed)} differ`;
+}
+
 async function runAndReport(api: Api, job: Job): Promise<void> {
-  const count = (rows: number): string => rows.toLocaleString("en");
   const showProgress = ({ rowsWritten }: RunBrief): void => {
-    if (process.stderr.isTTY) process.stderr.write(`  ${count(rowsWritten)} rows\r`);
+    if (process.stderr.isTTY && rowsWritten > 0) process.stderr.write(`  ${count(rowsWritten)} rows\r`);
   };
   report(`Running the job ${job.name}`);
   const run = await runJob(api, job, showProgress);
-  report(`  ${run.state}: ${count(run.rowsWritten)} rows written, ${count(run.rowsDirty)} dirty`);
+  report(`  ${run.state}: ${await resultOf(api, run)}`);
   // The demo goes on: a user's own change to the sample can fail a job, and is undone only while the servers run.
   if (run.error) report(`  ${run.error.message} ${run.error.hint ?? ""}`);
 }

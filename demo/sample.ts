@@ -69,6 +69,10 @@ async function prepareWarehouse({ url }: Server): Promise<string> {
   return warehouseUrl;
 }
 
+export async function plantDifferences(warehouseUrl: string): Promise<void> {
+  await queryPostgres(warehouseUrl, await script("planted.sql"));
+}
+
 async function queryPostgres(url: string, sql: string): Promise<pg.QueryResult> {
   const client = new pg.Client(url);
   // A broken connection also fails the query, which is where it is reported.

@@ -88,7 +88,11 @@ test("a job made in the form fills the target and shows its dirty rows", async (
   await page.getByRole("link", { name: "See the 2 dirty rows" }).click();
   const rows = page.getByRole("article");
   await expect(rows).toHaveCount(2);
-  await expect(rows.filter({ hasText: "NULL not allowed" }).getByRole("definition")).toHaveText(["NULL", "4", "a\\tb"]);
+  await expect(rows.filter({ hasText: "NULL not allowed" }).getByRole("definition")).toHaveText([
+    /^NULLTarget column full_name/,
+    "4",
+    "a\\tb",
+  ]);
   await page.getByRole("button", { name: "Too long" }).click();
   await expect(page).toHaveURL(/reason=too-long/);
   await page.reload();

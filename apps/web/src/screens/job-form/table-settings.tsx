@@ -52,16 +52,12 @@ export function TableSettings({ job, rule, onChange }: TableSettingsProps): Reac
     />
   );
   return (
-    <Fold open={inUse} title={t("title")}>
+    <Fold open={inUse} title={t(job.kind === "verify" ? "compareTitle" : "title")}>
       <div className="grid gap-4 sm:grid-cols-2">
         {nameField("sourceColumn")}
-        <TextField
-          label={t("key")}
-          help={t(job.kind === "verify" ? "compareKeyHelp" : "keyHelp")}
-          className="font-mono"
-          value={keyText}
-          onChange={changeKey}
-        />
+        {job.kind !== "verify" && (
+          <TextField label={t("key")} help={t("keyHelp")} className="font-mono" value={keyText} onChange={changeKey} />
+        )}
         {job.kind !== "cdc" && (
           <SelectField
             label={t("match")}
