@@ -4,4 +4,4 @@ UPDATE customers SET email = upper(email) WHERE id = 1001;
 -- What a script that forgot the time zone would do.
 UPDATE reviews SET written_at = written_at + interval '8 hours' WHERE id BETWEEN 7001 AND 7012;
 -- One row lost and one gained, so that the counts still agree.
-UPDATE products SET id = 600 WHERE id = 599;
+UPDATE products SET id = 600, sku = 'TEA-00600' WHERE id = 599;

@@ -136,7 +136,7 @@ export function RuleEditor({ title, job, rule, example, onChange }: RuleEditorPr
           onChange={onChange}
         />
       )}
-      {table && (
+      {table && !compares && (
         <Fold open title={t("sample")}>
           <SampleRows rows={table.sample} />
         </Fold>

@@ -13,7 +13,7 @@ import { RunFigures } from "@/screens/run/run-figures.tsx";
 import { RunOutcome } from "@/screens/run/run-outcome.tsx";
 import { StreamSwitch } from "@/screens/stream/stream-actions.tsx";
 import { StreamOverview } from "@/screens/stream/stream-overview.tsx";
-import { VerdictCard } from "@/screens/verification/verdict-card.tsx";
+import { isComparable, VerdictCard } from "@/screens/verification/verdict-card.tsx";
 import { VerificationHistory } from "@/screens/verification/verification-history.tsx";
 import { Ago } from "@/ui/ago.tsx";
 import { Button, ButtonLink } from "@/ui/button.tsx";
@@ -39,7 +39,6 @@ function Job({ job }: { job: JobResource }): ReactNode {
   const remove = useDeleteJob(job.name);
   const { lastRun } = job;
   const cdc = job.spec.kind === "cdc";
-  const comparable = job.spec.cdc?.mode !== "history";
   return (
     <>
       <PageHeader
@@ -84,11 +83,11 @@ function Job({ job }: { job: JobResource }): ReactNode {
       </PageHeader>
       <ErrorNotice error={start.error} />
       {job.state === "draft" && <Notice tone="active" title={t("job.draftHelp")} />}
-      {comparable && <VerdictCard job={job} />}
+      {lastRun?.kind !== "cdc" && <VerdictCard job={job} />}
       {lastRun?.kind === "cdc" && <StreamOverview job={job} runId={lastRun.id} />}
       {lastRun?.kind === "batch" && <LatestRun job={job} brief={lastRun} />}
       {job.actions.includes("reset") && <PositionsCard job={job} />}
-      {comparable && <VerificationHistory job={job.name} />}
+      {isComparable(job) && <VerificationHistory job={job.name} />}
       {job.spec.kind !== "verify" && <RunHistory job={job.name} />}
       {lastRun?.kind !== "cdc" && !cdc && <TimelineCard job={job.name} />}
       <JobDefinition job={job.spec} />

@@ -5,6 +5,7 @@ import { useRun } from "@/client/runs.ts";
 import { useFormats } from "@/i18n/use-formats.ts";
 import { TimelineCard } from "@/screens/jobs/timeline.tsx";
 import { TableProgressCard } from "@/screens/run/table-progress.tsx";
+import { VerdictCard } from "@/screens/verification/verdict-card.tsx";
 import { Loaded } from "@/ui/loaded.tsx";
 import { Notice } from "@/ui/notice.tsx";
 import { purgeLooms } from "./consistency.ts";
@@ -31,6 +32,7 @@ function Overview({ job, run }: { job: JobResource; run: RunResource }): ReactNo
           <p aria-live="off">{t("purgeLoomsHelp", { time: formats.duration(stream.purgeInSeconds) })}</p>
         </Notice>
       )}
+      <VerdictCard job={job} />
       <StreamFigures run={run} />
       {copying && run.progress && <TableProgressCard run={run} title={t("copy")} />}
       <div className="grid grid-cols-1 gap-5 lg:grid-cols-[minmax(0,1fr)_20rem]">

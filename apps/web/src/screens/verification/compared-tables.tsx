@@ -59,7 +59,11 @@ function ComparedTable({ compared, running }: { compared: TableComparison; runni
         )}
       </div>
       {problems.map((problem) => (
-        <Notice key={problem.message} tone="caution" title={wordsOf(problem).message}>
+        <Notice
+          key={problem.message}
+          tone={verdict === "match" ? "active" : "caution"}
+          title={wordsOf(problem).message}
+        >
           <Remedy problem={problem} />
         </Notice>
       ))}

@@ -9,11 +9,17 @@ import { ErrorNotice } from "@/ui/problem-notice.tsx";
 import { LastVerdict } from "./verdicts.tsx";
 import { VerifyButton } from "./verify-button.tsx";
 
-/** Heads a job's page with its last verdict, and the way to a new one. */
+/** A change history has no rows to hold against the source's. */
+export function isComparable({ spec }: JobResource): boolean {
+  return spec.cdc?.mode !== "history";
+}
+
+/** A job's last verdict, and the way to a new one. */
 export function VerdictCard({ job }: { job: JobResource }): ReactNode {
   const t = useTranslations("verification");
   const verify = useVerifyNow(job.name);
   const { activeVerificationId: activeId, lastVerdict } = job;
+  if (!isComparable(job)) return null;
   const differing = lastVerdict?.verdict === "mismatch" && lastVerdict.verificationId;
   return (
     <Card flush>

@@ -1,6 +1,7 @@
 import type { VerificationBrief } from "@driftless/spec";
 import { useNow, useTranslations } from "next-intl";
 import type { ReactNode } from "react";
+import { NOT_APPLICABLE } from "@/i18n/formats.ts";
 import { useFormats } from "@/i18n/use-formats.ts";
 import { runSeconds } from "@/screens/run/run-measures.ts";
 import { Card } from "@/ui/card.tsx";
@@ -12,13 +13,15 @@ export function VerificationFigures({ verification }: { verification: Verificati
   const t = useTranslations();
   const formats = useFormats();
   const now = useNow({ updateInterval: 1000 });
-  const { report, state } = verification;
+  const { report, state, trigger } = verification;
   if (!report) return null;
   const { coverage, rowsCompared, rowsEstimated, rowsHashed, done } = report;
   const rowsNote =
     !done && rowsEstimated
       ? t("run.ofAbout", { count: rowsEstimated })
       : rowsHashed > 0 && t("verification.hashed", { count: rowsHashed });
+  // A batch run checks each chunk as it copies it, so the check has no time of its own.
+  const duration = trigger === "copy" ? NOT_APPLICABLE : formats.duration(runSeconds(verification, now));
   return (
     <Card>
       <dl className="grid grid-cols-2 gap-5 md:grid-cols-4">
@@ -28,7 +31,7 @@ export function VerificationFigures({ verification }: { verification: Verificati
           note={t("verification.coverageNote")}
         />
         <Figure label={t("verification.rowsCompared")} value={formats.count(rowsCompared)} note={rowsNote} />
-        <Figure label={t("run.duration")} value={formats.duration(runSeconds(verification, now))} />
+        <Figure label={t("run.duration")} value={duration} />
         {FINDINGS.map((finding) => (
           <Figure
             key={finding}

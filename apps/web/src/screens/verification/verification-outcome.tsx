@@ -45,7 +45,7 @@ function VerdictNotice({ verification: { verdict, report }, action }: OutcomePro
   if (!verdict || !report) return null;
   const { explained, unverified, rowsCompared, coverage, tables } = report;
   const found = unexplained(report);
-  const troubled = tables.filter(({ problems }) => problems.length > 0).length;
+  const troubled = tables.filter((table) => table.verdict !== "match" && table.problems.length > 0).length;
   const titles = {
     match: explained > 0 ? t("matchExcept", { count: explained }) : t("match"),
     mismatch: t("mismatch", { count: found }),
