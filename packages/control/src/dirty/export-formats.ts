@@ -9,12 +9,17 @@ interface Format {
 /** What no spreadsheet takes for a formula, a number, a date (MAR1) or a truth value, and nobody for our NULL. */
 const PLAINLY_TEXT = /^(?!(?:true|false|null)\s*$)(?:[{[]|\p{L}\P{N}*$)/iu;
 
+/** A sentence or a type's name is safe unless it begins like a formula. */
+const PROSE = /^\p{L}/u;
+const PROSE_COLUMNS = new Set(["target_type", "message", "message_zh", "replay"]);
+
 /** Undefined is a cell that does not apply. Whoever reads the file back removes one leading apostrophe. */
-export function textCell(value: string | null | undefined): string {
+function textCell(column: string, value: string | null | undefined): string {
   if (value === undefined) return "";
   if (value === null) return "NULL";
+  const safe = (PROSE_COLUMNS.has(column) ? PROSE : PLAINLY_TEXT).test(value);
   // Some spreadsheets stop reading at a NUL.
-  return (PLAINLY_TEXT.test(value) ? value : `'${value}`).replaceAll("\0", "␀");
+  return (safe ? value : `'${value}`).replaceAll("\0", "␀");
 }
 
 function faultyValue({ values, column }: DirtyRowResource): DirtyRowResource["values"][number] | undefined {
@@ -48,7 +53,7 @@ export const EXPORT_FORMATS: Record<DirtyExportQuery["format"], Format> = {
     head: stringify([Object.keys(CSV_COLUMNS)], { ...CSV_OPTIONS, bom: true }),
     lines: (rows) =>
       stringify(
-        rows.map((row) => Object.values(CSV_COLUMNS).map((read) => textCell(read(row)))),
+        rows.map((row) => Object.entries(CSV_COLUMNS).map(([column, read]) => textCell(column, read(row)))),
         CSV_OPTIONS,
       ),
   },

@@ -4,6 +4,7 @@ import {
   type DirtyChoice,
   type DirtyReplay,
   type DirtyRowResource,
+  DriftlessError,
   grouped,
   type ReplayResult,
   words,
@@ -25,6 +26,22 @@ const SLICE_ROWS = 250;
 const SLICE_MS = 120_000;
 
 type Replayed = DirtyReplay["items"][number];
+
+function tooSlow(): DriftlessError {
+  return new DriftlessError({
+    code: "replay-timed-out",
+    side: "target",
+    retryable: true,
+    message: words(
+      "The replay was stopped, because it made no headway in two minutes.",
+      "重放在两分钟内没有进展，已被停止。",
+    ),
+    hint: words(
+      "Look for a lock on the rows in the target or the source, and replay again. It is safe to repeat.",
+      "请检查目标或源端中这些行是否被锁住，然后再次重放；重复执行是安全的。",
+    ),
+  });
+}
 
 /** Writes dirty rows to the target while someone waits, under the job's current version. */
 export class Replays {
@@ -48,7 +65,10 @@ export class Replays {
       const rows = await readRows(db, ids.items.slice(start, start + SLICE_ROWS));
       const given = rows.map((row) => ({ row, edits: editsColumn(row.edits) === null ? undefined : row.edits }));
       // Not the request's signal: a caller who leaves must not keep written rows from being marked so.
-      const results = await replay(resolved, given, AbortSignal.timeout(SLICE_MS));
+      const deadline = AbortSignal.timeout(SLICE_MS);
+      const results = await replay(resolved, given, deadline).catch((error: unknown) => {
+        throw deadline.aborted ? tooSlow() : error;
+      });
       const slice = rows.map(({ id }, index) => ({ id, ...(results[index] as ReplayResult) }));
       await db.$transaction(async (tx) => {
         await lockDirtyRows(tx, job.id);
