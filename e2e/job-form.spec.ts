@@ -96,7 +96,7 @@ test("a job made in the form fills the target and shows its dirty rows", async (
   await page.getByRole("button", { name: "Too long" }).click();
   await expect(page).toHaveURL(/reason=too-long/);
   await page.reload();
-  await expect(rows.getByRole("definition")).toHaveText(["<b>far too long for it</b>", "3", "empty"]);
+  await expect(rows.getByRole("definition")).toHaveText([/^<b>far too long for it<\/b>Target column/, "3", "empty"]);
   await expect(rows.getByRole("term").filter({ has: page.getByLabel("The offending column") })).toHaveText("name");
 
   await page.getByRole("link", { name }).click();
