@@ -73,3 +73,15 @@ test("a damaged job is read or refused by name, and no refusal repeats its passw
     { seed: 1, numRuns: 2000 },
   );
 });
+
+test.each([
+  ["verify", "write: upsert", "write"],
+  ["verify", "verify: rows", "verify"],
+  ["verify", "dirty: { maxRows: 1 }", "dirty"],
+  ["verify", "tables: [{ from: a, columns: [{ from: b, type: int }] }]", "tables[0].columns[0].type"],
+  ["cdc", "tables: [{ from: a, targetWhere: b }]", "tables[0].targetWhere"],
+  ["cdc", "cdc: { mode: history, verifyEvery: 1h }", "cdc.verifyEvery"],
+  ["batch", "cdc: { verifyEvery: 1h }", "cdc"],
+])("a %s job refuses %s, which it would ignore", (kind, more, field) => {
+  expect(refusal(`${JOB.replace("batch", kind)}${more}\n`)).toMatchObject({ field, line: 5 });
+});

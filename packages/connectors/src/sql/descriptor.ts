@@ -1,8 +1,8 @@
 import { type ConnectorDescriptor, type OptionField, words } from "@driftless/spec";
 
 export const SQL_ABILITIES: ConnectorDescriptor["abilities"] = {
-  source: { kinds: ["batch"], where: true },
-  target: { kinds: ["batch", "cdc"], writeModes: ["append", "upsert", "overwrite"], commit: "atomic" },
+  source: { kinds: ["batch", "verify"], where: true },
+  target: { kinds: ["batch", "cdc", "verify"], writeModes: ["append", "upsert", "overwrite"], commit: "atomic" },
 };
 
 export function serverOptions(defaultPort: number): OptionField[] {

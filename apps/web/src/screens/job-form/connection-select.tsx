@@ -18,10 +18,8 @@ export function ConnectionSelect(props: ConnectionChoice & { label: string }): R
   const { label, side, kind, connections, original, value, onChange } = props;
   const t = useTranslations();
   const connectors = useConnectors().data;
-  // A comparison reads both ends as a batch run does.
-  const needed = kind === "verify" ? "batch" : kind;
   const able = connections.filter(({ connector }) =>
-    connectors?.find(({ id }) => id === connector)?.abilities[side]?.kinds.includes(needed),
+    connectors?.find(({ id }) => id === connector)?.abilities[side]?.kinds.includes(kind),
   );
   const offered = [...new Set([original ?? "", ...able.map(({ name }) => name), value])].filter(Boolean);
   const chosen = connections.find(({ name }) => name === value);
