@@ -1,7 +1,7 @@
 import { type Column, type Index, keyOf, type ListedTable, type TableRef, type TableSchema } from "@driftless/engine";
 import { firstRow, type TextRow } from "../sql/session.ts";
 import { literal, type MysqlSession, quote, type ServerFacts } from "./session.ts";
-import { logicalType, mayBeUndecodable } from "./types.ts";
+import { logicalType, mayBeUndecodable, TWIN_CODED } from "./types.ts";
 
 function count(value: string | null | undefined): number | null {
   return value === null || value === undefined ? null : Number(value);
@@ -141,7 +141,9 @@ export async function describeTable(
   );
   if (!type) return undefined;
   const view = type === "VIEW";
-  const columns = await columnsOf(session, facts, ref, view);
+  const columns = (await columnsOf(session, facts, ref, view)).map((column) =>
+    TWIN_CODED.includes(column.native?.charset ?? "") ? { ...column, hasTwinCodes: true } : column,
+  );
   const indexes = view ? [] : await indexesOf(session, ref);
   return {
     ref,

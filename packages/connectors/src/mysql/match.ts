@@ -1,4 +1,13 @@
-import { type Cell, type Column, type Found, holdsBytes, type Match, pullBatches, rowsOf } from "@driftless/engine";
+import {
+  type Cell,
+  type Column,
+  type Found,
+  holdsBytes,
+  type Match,
+  pullBatches,
+  rowsOf,
+  UNDECODABLE,
+} from "@driftless/engine";
 import { inSlices } from "../sql/editor.ts";
 import { conditionOf, isBadValue } from "./errors.ts";
 import { selectionSql } from "./select.ts";
@@ -28,6 +37,8 @@ export function cellLiteral({ type }: Column, cell: Cell): string {
 /** In the column's own character set, or a character that the set lacks would fail the comparison. */
 function comparable(column: Column, cell: Cell): string {
   const { charset, collation } = column.native ?? {};
+  if (charset && column.mayBeUndecodable && cell?.[0] === UNDECODABLE)
+    return `CONVERT(${rawOf(cell.subarray(1))} USING ${charset}) COLLATE ${collation}`;
   const literal = cellLiteral(column, cell);
   return charset && charset !== "utf8mb4" ? `CONVERT(${literal} USING ${charset}) COLLATE ${collation}` : literal;
 }

@@ -66,6 +66,9 @@ export function mayBeUndecodable(type: LogicalType, charset: string | undefined)
   return type.kind === "text" && charset !== undefined && !WHOLLY_UNICODE.test(charset);
 }
 
+/** The server maps two codes of each to some one character, and that character back to only one of them. */
+export const TWIN_CODED: readonly string[] = ["armscii8", "cp932", "eucjpms", "sjis", "ujis"];
+
 /** Longer text goes into a LOB, which does not count against the 64 KB of a row. */
 const LONGEST_VARCHAR = 2048;
 

@@ -84,6 +84,7 @@ function methodOf({ members, key, unique, target }: Omit<Pairing, "method">, ord
       // Under a filter the session is in the server's zone, where a time in UTC names another instant.
       const shifts =
         (source.type.kind === "instant" && member.selection.where) || (into.type.kind === "instant" && target.where);
+      if (source.hasTwinCodes || into.hasTwinCodes) return false;
       return (
         constant !== undefined || (!shifts && familyOf(source.type) && familyOf(source.type) === familyOf(into.type))
       );

@@ -4,7 +4,7 @@ import type { Bound, Digest, HashedPart, KeyRange, Selection, Source, Spelling }
 import { applyRules } from "../fit/value-rules.ts";
 import { type RowBatch, valueBytes } from "../rows/batch.ts";
 import { batchOf, type Cell } from "../rows/cells.ts";
-import type { Column } from "../rows/schema.ts";
+import { type Column, holdsBytes, UNDECODABLE } from "../rows/schema.ts";
 import { isNumber } from "./forms.ts";
 import type { Member, Pairing, Part, Text, Values } from "./pairing.ts";
 
@@ -40,6 +40,10 @@ export function weightOf(values: Values): number {
   let weight = overheadOf(values.length);
   for (const text of values) weight += text?.length ?? 0;
   return weight;
+}
+
+export function bytesOf(rows: readonly Values[]): number {
+  return rows.reduce((sum, values) => sum + weightOf(values) - overheadOf(values.length), 0);
 }
 
 /** The batch has a column for each part that is no constant. */
@@ -129,10 +133,13 @@ export class Side {
         return cellOf(text && (isNumber(type) || type.kind === "date") ? (forms[place]?.(text) ?? text) : text);
       }),
     );
+    const canHold = (cell: Cell, at: number): boolean =>
+      cell !== null &&
+      (cell[0] !== UNDECODABLE || holdsBytes((by[at] as Column).type) || by[at]?.mayBeUndecodable === true);
     const found = await reader.find(
       this.selection,
       by,
-      tuples.filter((tuple) => !tuple.includes(null)),
+      tuples.filter((tuple) => tuple.every(canHold)),
     );
     return this.valuesOf(batchOf(this.selection.columns, found));
   }

@@ -55,6 +55,8 @@ export interface Column {
    * It arrives as the byte `UNDECODABLE`, then the stored bytes or the local time.
    */
   mayBeUndecodable?: boolean;
+  /** Its character set has two codes for some characters, so a value cannot be looked up by its text. */
+  hasTwinCodes?: boolean;
   /** The store computes it, so it can be read and not written. */
   generated?: boolean;
   hasDefault?: boolean;
