@@ -26,6 +26,8 @@ export const TARGETS: [string, () => Promise<TestDatabase>][] = [
 export interface Moments {
   beforeRead?(table: string): Promise<unknown>;
   afterRead?(table: string): Promise<unknown>;
+  /** Before a planned table is asked for its columns again. */
+  beforeColumns?(): Promise<unknown>;
 }
 
 export interface Streaming extends StartedJob {
@@ -71,9 +73,14 @@ export function withMoments(moments: Moments): Connector[] {
         await moments.afterRead?.(selection.table.ref.name);
         return result;
       },
+      async columnsOf(...given: Parameters<Source["columnsOf"]>): ReturnType<Source["columnsOf"]> {
+        await moments.beforeColumns?.();
+        return real.columnsOf(...given);
+      },
       async find(...given: Parameters<Source["find"]>): ReturnType<Source["find"]> {
         await moments.beforeRead?.(given[0].table.ref.name);
-        return real.find(...given);
+        // On this, which keeps track of the session's zone for the other methods.
+        return real.find.apply(this, given);
       },
     });
   return connectors.map((connector) => ({

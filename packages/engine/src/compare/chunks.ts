@@ -1,10 +1,11 @@
 import type { Channel } from "../batch/channel.ts";
 import type { KeyRange } from "../contracts/source.ts";
+import { Burden } from "./burden.ts";
 import { idOf, Join, kindOf, type Mismatch, ownerOf } from "./join.ts";
 import { fetchRows, joinWithSource, lookAgain, type Sought } from "./look-up.ts";
-import { keysOnly, type Member, type Pairing } from "./pairing.ts";
+import { keysOnly, type Member, type Pairing, type Values } from "./pairing.ts";
 import type { Findings } from "./report/findings.ts";
-import { addDigests, CHUNK_WEIGHT, memberSides, type Pace, Side, sameDigest, weightOf } from "./sides.ts";
+import { addDigests, bytesOf, memberSides, type Pace, Side, sameDigest } from "./sides.ts";
 
 /** One attempt at one part of a table. */
 export interface ChunkTask {
@@ -12,14 +13,20 @@ export interface ChunkTask {
   sessions: Channel;
   pace: Pace;
   findings: Findings;
-  /** Judges mismatches and counts them. It uses sessions of its own, so it may be called in the middle of a read. */
+  /**
+   * Judges mismatches and counts them, on sessions of its own. It is never called during a read: an ALTER would wait
+   * for that read, those sessions for the ALTER, and the read for them, which no server sees as a deadlock.
+   */
   settle(mismatches: Mismatch[]): Promise<void>;
 }
 
-const SETTLED_AT_ONCE = { rows: 1000, bytes: CHUNK_WEIGHT };
+const SETTLED_AT_ONCE = 1000;
+
+const sourceRowsOf = (mismatches: readonly Mismatch[]): Values[] =>
+  mismatches.flatMap(({ source }) => (source ? [source] : []));
 
 async function settleAll({ settle }: ChunkTask, mismatches: Mismatch[]): Promise<void> {
-  while (mismatches.length > 0) await settle(mismatches.splice(0, SETTLED_AT_ONCE.rows));
+  while (mismatches.length > 0) await settle(mismatches.splice(0, SETTLED_AT_ONCE));
 }
 
 /** Whether the databases show that a range holds the same rows on both sides. */
@@ -40,57 +47,61 @@ export async function matchByDigest(
   return true;
 }
 
-/** Ranges are cut on the target, so its rows can be held while any number of the source's stream past. */
+/** Holds the target's rows of a range, and those of the source's that differ. */
 export async function compareRange(task: ChunkTask, range: KeyRange): Promise<void> {
   const { pairing, sessions, pace, findings } = task;
-  const join = new Join(pairing);
-  const held = { rows: 0, bytes: 0, overflows: false };
-  for await (const rows of new Side(pairing).read(await sessions.targetReader(), range, pace)) {
-    held.overflows = held.bytes > 2 * CHUNK_WEIGHT;
-    if (held.overflows) break;
-    join.hold(rows);
-    held.rows += rows.length;
-    for (const values of rows) held.bytes += weightOf(values);
-  }
-  if (held.overflows) {
-    join.finish();
-    sessions.close();
-    return compareInPieces(task, range, Math.ceil(held.rows / 2));
-  }
-  let unsettledBytes = 0;
-  for (const side of memberSides(pairing)) {
+  const [join, burden] = [new Join(pairing), new Burden()];
+  reading: for (const side of [new Side(pairing), ...memberSides(pairing)]) {
     for await (const rows of side.read(await side.session(sessions), range, pace)) {
-      const earlier = join.found.length;
-      join.offer(side.member as Member, rows);
+      const allEqual = join.matched + rows.length;
+      if (side.member) join.offer(side.member, rows);
+      else join.hold(rows);
       // A row keeps its batch alive.
-      if (join.found.length > earlier) for (const values of rows) unsettledBytes += weightOf(values);
-      if (join.found.length < SETTLED_AT_ONCE.rows && unsettledBytes < SETTLED_AT_ONCE.bytes) continue;
-      await task.settle(join.found.splice(0));
-      unsettledBytes = 0;
+      burden.add(side, rows.length, join.matched < allEqual ? rows : []);
+      if (burden.overflows) break reading;
     }
   }
-  await settleAll(task, join.finish());
-  findings.count({ rowsCompared: join.matched });
-}
-
-/** The rows are larger than the statistics said. */
-async function compareInPieces(task: ChunkTask, { after, upTo }: KeyRange, rows: number): Promise<void> {
-  for (let from = after; ; ) {
-    const piece = await new Side(task.pairing).rangeAfter(task.sessions, from, rows, upTo);
-    await compareRange(task, piece);
-    if (piece.upTo === upTo) return;
-    from = piece.upTo;
-  }
+  const mismatches = join.finish();
+  await concludeOrSplit(task, range, burden, mismatches, compareRange);
+  if (!burden.overflows) findings.count({ rowsCompared: join.matched });
 }
 
 /** Looks a range of the target's rows up in the source, which finds the changed and the extra. */
 export async function lookUpTargetRows(task: ChunkTask, range: KeyRange): Promise<void> {
   const { pairing, sessions, pace, findings } = task;
-  for await (const rows of new Side(pairing).read(await sessions.targetReader(), range, pace)) {
+  const [side, burden, mismatches] = [new Side(pairing), new Burden(), [] as Mismatch[]];
+  let matched = 0;
+  for await (const rows of side.read(await sessions.targetReader(), range, pace)) {
     const sought = rows.map((values) => ({ id: idOf(pairing, values), values, member: ownerOf(pairing, values) }));
     const join = await joinWithSource(task, pairing, rows, sought);
-    await settleAll(task, join.finish());
-    findings.count({ rowsCompared: join.matched });
+    await pace.source.take(rows.length, bytesOf(rows));
+    const found = join.finish();
+    matched += join.matched;
+    mismatches.push(...found);
+    burden.add(side, rows.length, found.length > 0 ? [...rows, ...sourceRowsOf(found)] : []);
+    if (burden.overflows) break;
+  }
+  await concludeOrSplit(task, range, burden, mismatches, lookUpTargetRows);
+  if (!burden.overflows) findings.count({ rowsCompared: matched });
+}
+
+/** Settles the mismatches of a range that was read to its end. One that outweighed its statistics is done again in pieces. */
+async function concludeOrSplit(
+  task: ChunkTask,
+  { after, upTo }: KeyRange,
+  burden: Burden,
+  mismatches: Mismatch[],
+  work: (task: ChunkTask, range: KeyRange) => Promise<void>,
+): Promise<void> {
+  if (!burden.overflows) return settleAll(task, mismatches);
+  mismatches.length = 0;
+  task.sessions.close();
+  const { side, rows } = burden.longest;
+  for (let from = after; ; ) {
+    const piece = await side.rangeAfter(task.sessions, from, Math.floor(rows / 2), upTo);
+    await work(task, piece);
+    if (piece.upTo === upTo) return;
+    from = piece.upTo;
   }
 }
 
@@ -104,6 +115,7 @@ export async function lookUpSourceKeys(task: ChunkTask, member: Member, range: K
     const join = new Join(keys);
     const sought = rows.map((values) => ({ id: idOf(keys, values), values }));
     join.hold(await fetchRows(task, keys, new Side(keys), sought));
+    await pace.target.take(rows.length, bytesOf(rows));
     join.offer(side.member as Member, rows);
     for (const { id, source } of join.finish()) {
       const values = pairing.names.map((_, place) => source?.[pairing.key.indexOf(place)] ?? null);
@@ -111,7 +123,8 @@ export async function lookUpSourceKeys(task: ChunkTask, member: Member, range: K
     }
   }
   while (missing.length > 0) {
-    const mismatches = await lookAgain(task, pairing, missing.splice(0, SETTLED_AT_ONCE.rows));
+    const mismatches = await lookAgain(task, pairing, missing.splice(0, SETTLED_AT_ONCE));
+    await pace.source.take(mismatches.length, bytesOf(sourceRowsOf(mismatches)));
     await settleAll(
       task,
       mismatches.filter((it) => kindOf(it) === "missing" && it.member === member),

@@ -8,6 +8,8 @@ import { detached, memberSides, Side, weightOf } from "./sides.ts";
 const BUCKETS = 2 ** 18;
 const PASS_BYTES = 24 * 1024 * 1024;
 const MOST_PASSES = 4;
+/** No pass can part the copies of one row, so only so many of those that the other side lacks are held. */
+const MOST_SPARE_COPIES = 10_000;
 
 /** From other bits of the hash than the sums take. */
 function bucketOf(pairing: Pairing, values: Values, ofRow?: Buffer): number {
@@ -71,11 +73,27 @@ export async function scanTables(task: ChunkTask): Promise<void> {
     if (sum !== 0n || sourceRows[bucket] !== targetRows[bucket]) differing.push(bucket);
     else findings.counts.rowsCompared += sourceRows[bucket] as number;
   }
+  let unverified = 0;
   for (let pass = 0; pass < MOST_PASSES && differing.length > 0; pass++) {
     const [chosen, join] = [nextPass(differing, weights), new Join(pairing)];
+    const copies = { ofSource: new Map<string, number>(), ofTarget: new Map<string, number>() };
     for (const side of sides) {
+      const [own, other, seen] = side.member
+        ? [sourceRows, targetRows, copies.ofSource]
+        : [targetRows, sourceRows, copies.ofTarget];
+      const isKept = (values: Values): boolean => {
+        const bucket = bucketOf(pairing, values);
+        if (!chosen.has(bucket)) return false;
+        const most = (other[bucket] as number) + MOST_SPARE_COPIES;
+        if ((own[bucket] as number) <= most) return true;
+        const id = rowHash(pairing, values).toString("base64");
+        const count = (seen.get(id) ?? 0) + 1;
+        seen.set(id, count);
+        if (count > most) unverified++;
+        return count <= most;
+      };
       for await (const rows of side.readAll(sessions, pace)) {
-        const kept = rows.filter((values) => chosen.has(bucketOf(pairing, values))).map(detached);
+        const kept = rows.filter(isKept).map(detached);
         if (side.member) join.offer(side.member, kept);
         else join.hold(kept);
       }
@@ -84,7 +102,7 @@ export async function scanTables(task: ChunkTask): Promise<void> {
     await task.settle(join.finish());
     findings.count({ rowsCompared: join.matched });
   }
-  for (const bucket of differing)
-    findings.counts.unverified += Math.max(sourceRows[bucket] as number, targetRows[bucket] as number);
-  if (differing.length > 0) findings.flag("inconclusive", tooMany(pairing));
+  for (const bucket of differing) unverified += Math.max(sourceRows[bucket] as number, targetRows[bucket] as number);
+  findings.count({ unverified });
+  if (unverified > 0) findings.flag("inconclusive", tooMany(pairing));
 }

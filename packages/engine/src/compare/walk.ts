@@ -1,5 +1,6 @@
 import type { LimitFunction } from "p-limit";
-import type { KeyRange } from "../contracts/source.ts";
+import type { Bound, KeyRange } from "../contracts/source.ts";
+import { alteredSincePlanned } from "./altered.ts";
 import { type ChunkTask, compareRange, lookUpSourceKeys, lookUpTargetRows, matchByDigest } from "./chunks.ts";
 import type { Mismatch } from "./join.ts";
 import type { Pairing } from "./pairing.ts";
@@ -7,7 +8,8 @@ import type { Pool } from "./pool.ts";
 import type { Findings } from "./report/findings.ts";
 import type { Cursor, TableRecord } from "./report/table-record.ts";
 import { scanTables } from "./scan.ts";
-import { canDigest, memberSides, type Pace, Side } from "./sides.ts";
+import { nextSharedRange } from "./shared-range.ts";
+import { canDigest, memberSides, type Pace, type Sessions, Side } from "./sides.ts";
 
 /** What the walks over a job's tables share. */
 export interface Walking {
@@ -39,24 +41,33 @@ export class TableWalk {
   }
 
   async toEnd(): Promise<void> {
+    const findings = await this.compare();
+    const fault = await this.walking.pool.run((sessions) => alteredSincePlanned(sessions, this.pairing));
+    if (fault) findings.flag("inconclusive", fault);
+    await this.record.finish(findings);
+  }
+
+  /** Gives what is not yet recorded. */
+  private async compare(): Promise<Findings> {
     const { pairing, record } = this;
+    const { turns } = this.walking;
     const [target, sources] = [new Side(pairing), memberSides(pairing)];
     if (pairing.method === "ranges") {
       await this.sweep(0, [target], (task, _, range) => this.compareRange(task, range));
-      return record.finish();
+      return record.newFindings();
     }
     if (canDigest(pairing)) {
       // The sides' chunks are not the same rows, but a sum over all of them is.
       await this.sweep(0, [target, ...sources], async ({ sessions, pace, findings }, side, range) =>
         findings.weigh(await side.digest(await side.session(sessions), range, pace), side === target),
       );
-      if (record.balances()) return record.finishBalanced();
+      if (record.balances()) return record.allHashed();
     }
-    if (pairing.method === "scan") return record.finish(await this.walking.turns.scan(() => this.attempt(scanTables)));
+    if (pairing.method === "scan") return turns.scan(() => this.attempt(scanTables));
     await this.sweep(1, [target, ...sources], (task, { member }, range) =>
-      member ? lookUpSourceKeys(task, member, range) : lookUpTargetRows(task, range),
+      member ? lookUpSourceKeys(task, member, range) : turns.range(() => lookUpTargetRows(task, range)),
     );
-    return record.finish();
+    return record.newFindings();
   }
 
   private async compareRange(task: ChunkTask, range: KeyRange): Promise<void> {
@@ -66,6 +77,15 @@ export class TableWalk {
       this.differingInARow++;
       await this.walking.turns.range(() => compareRange(task, range));
     }
+  }
+
+  private nextRange(sessions: Sessions, side: Side, after: Bound | null): Promise<KeyRange> {
+    const { pairing, walking } = this;
+    if (pairing.method !== "ranges") return side.rangeAfter(sessions, after, side.chunkRows(walking.pace));
+    const rows = Math.min(...[side, ...memberSides(pairing)].map((it) => it.chunkRows(walking.pace)));
+    // A chunk that differs throughout is held twice, and until it is settled.
+    const parts = canDigest(pairing) && this.differingInARow >= FUTILE.after ? 3 : 1;
+    return nextSharedRange(sessions, pairing, after, Math.ceil(rows / parts));
   }
 
   private async attempt(work: (task: ChunkTask) => Promise<void>): Promise<Findings> {
@@ -81,7 +101,7 @@ export class TableWalk {
 
   /** Works through the sides' ranges, several at once. They are recorded in order, so one cursor says what is done. */
   private async sweep(stage: number, sides: readonly Side[], work: Work): Promise<void> {
-    const { pool, pace } = this.walking;
+    const { pool } = this.walking;
     const start = this.record.cursor;
     if (start.stage > stage) return;
     const underWay: { found: Promise<unknown>; recorded: Promise<void> }[] = [];
@@ -89,7 +109,7 @@ export class TableWalk {
     try {
       for (let at: Cursor = { ...start, stage }; at.stage === stage; ) {
         const [side, { after }] = [sides[at.side] as Side, at];
-        const range = await pool.run((sessions) => side.rangeAfter(sessions, after, side.chunkRows(pace)));
+        const range = await pool.run((sessions) => this.nextRange(sessions, side, after));
         const found = this.attempt((task) => work(task, side, range));
         const place = at.side + (range.upTo ? 0 : 1);
         const next =

@@ -2,6 +2,7 @@ import { DEFAULTS, DriftlessError, type Job, words } from "@driftless/spec";
 import type { Channel } from "../batch/channel.ts";
 import { storedChunks } from "../batch/prepare.ts";
 import { decodeRecord } from "../batch/record.ts";
+import { alteredSincePlanned } from "../compare/altered.ts";
 import { type Inquiry, MOST_LOOKS } from "../compare/inquiry.ts";
 import { idOf, type Mismatch, sameRow } from "../compare/join.ts";
 import { fetchRows, inScope, lookAgain, type Reach, type Sought, soughtOf } from "../compare/look-up.ts";
@@ -130,6 +131,9 @@ export function mend(
     await refuseHalfAppended(resolved.job, target, pairing);
     for (let looks = MOST_LOOKS[pairing.method]; open.length > 0; ) {
       const look = await watch?.look(target, pairing);
+      // After the look has begun, so that any later ALTER is met in the log.
+      const altered = await alteredSincePlanned(sessions, pairing);
+      if (altered) throw new DriftlessError(altered);
       const edits = await decide(await inScope(reach, pairing, await lookAgain(reach, pairing, open)), reach);
       // Most of the log is read here, while the stream still flows.
       look?.track(edits.map(({ mismatch }) => mismatch));

@@ -161,10 +161,10 @@ export class TableRecord {
     return this.state.balance?.sum === "0" && this.state.balance.rows === 0;
   }
 
-  finishBalanced(): Promise<void> {
+  allHashed(): Findings {
     const [findings, rows] = [this.newFindings(), this.state.balance?.targetRows];
     findings.count({ rowsCompared: rows, rowsHashed: rows });
-    return this.finish(findings);
+    return findings;
   }
 
   finish(findings = this.newFindings()): Promise<void> {
