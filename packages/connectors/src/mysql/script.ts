@@ -1,6 +1,6 @@
 import { type Cell, type Column, holdsBytes, type Script } from "@driftless/engine";
 import { rowStatement, type ScriptDialect } from "../sql/script.ts";
-import { cellLiteral, isCopy } from "./match.ts";
+import { cellLiteral, exact, isCopy } from "./match.ts";
 import { type MysqlSession, quote, WRITING_MODE } from "./session.ts";
 
 /** Text that reads the same under every sql_mode and in every client is written out, and other text in hexadecimal. */
@@ -13,6 +13,9 @@ function literal(column: Column, cell: Cell): string {
 const DIALECT: ScriptDialect = {
   quote,
   literal,
+  exactly: (column, cell) =>
+    column.type.kind === "text" ? `${exact(quote(column.name))} = ${literal(column, cell)}` : undefined,
+  mayBeStamped: ({ type }) => type.kind === "datetime" || type.kind === "instant",
   oneCopy: (_, values) =>
     `${isCopy(
       values.map(([column]) => column),

@@ -30,8 +30,12 @@ async function withTuples(
   await session.query("SAVEPOINT tuples");
   const arrays = by.map((column, at) => tuples.map((tuple) => cellText(column, tuple[at] as Cell)));
   const reply = await session.attempt(sql, arrays).catch(async (error: unknown) => {
-    if (!BAD_VALUE.test(serverErrorOf(error)?.code ?? "")) throw session.explain(error);
+    const explained = session.explain(error);
+    if (explained.problem.code !== "statement-failed") throw explained;
     await session.query("ROLLBACK TO tuples");
+    if (BAD_VALUE.test(serverErrorOf(error)?.code ?? "")) return;
+    await session.query("RELEASE tuples");
+    throw explained;
   });
   await session.query("RELEASE tuples");
   if (reply) return reply.rows.map((row) => [first, row]);

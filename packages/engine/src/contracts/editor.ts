@@ -53,6 +53,8 @@ export interface RowEdit {
   where?: readonly Assignment[];
   /** Several rows may hold `where`, and it is for one of those that do so exactly. */
   anyCopy?: boolean;
+  /** Columns that an update must leave as they are, even if the table would stamp them with its time. */
+  kept?: readonly Column[];
 }
 
 /** Statements for a person to read and run. */
@@ -83,6 +85,7 @@ export interface Editor {
   hold(table: TableRef): Promise<string | undefined>;
 
   find(match: Match, columns: readonly Column[], limit?: number): Promise<Found[]>;
+  /** If the target refuses it with `statement-failed`, the transaction can go on. */
   remove(match: Match): Promise<void>;
   /** Here NULL matches NULL, and text only the same bytes. It removes one row for each tuple, or `every` one that matches. */
   removeCopies(match: Match, every: boolean): Promise<void>;

@@ -1,4 +1,4 @@
-import { type Difference, type Problem, problem, words } from "@driftless/spec";
+import { type Difference, type Problem, problem, type Words, words } from "@driftless/spec";
 import type { Sought } from "../compare/look-up.ts";
 import type { Pairing } from "../compare/pairing.ts";
 import { soughtBy } from "../compare/report/show.ts";
@@ -14,17 +14,40 @@ const OUTDATED = problem({
   hint: words("Verify again.", "请重新校验。"),
 });
 
+const unwritable = (message: Words, hint: Words): Problem =>
+  problem({ code: "table-unwritable", side: "target", message, hint });
+
 /** The table's pairing, or why nothing may be written to it. A row written without one of its columns would be wrong too. */
 export function writableIn(table: PlannedTable | undefined): Pairing | Problem {
   const fault = table?.flags.find(({ verdict }) => verdict !== "match")?.problem;
   if (fault || !table?.pairing) return fault ?? OUTDATED;
-  if (!table.pairing.target.table.view) return table.pairing;
-  return problem({
-    code: "table-unwritable",
-    side: "target",
-    message: words(`"${table.target}" is a view.`, `“${table.target}”是视图。`),
-    hint: words("Compare and repair its tables instead.", "请改为比对并修复它依赖的表。"),
-  });
+  const { unique, target } = table.pairing;
+  const name = table.target;
+  if (target.table.view)
+    return unwritable(
+      words(`"${name}" is a view.`, `“${name}”是视图。`),
+      words("Compare and repair its tables instead.", "请改为比对并修复它依赖的表。"),
+    );
+  if (!target.table.transactional)
+    return unwritable(
+      words(`"${name}" cannot roll back, so a refused row could be lost.`, `“${name}”不支持回滚，被拒绝的行可能丢失。`),
+      words(
+        "Write to a plain table. In MySQL, give it ENGINE=InnoDB.",
+        "请写入普通表；在 MySQL 中请使用 ENGINE=InnoDB。",
+      ),
+    );
+  if (target.where && !unique)
+    return unwritable(
+      words(
+        `"${name}" has no key among the compared columns, so a write could delete or double a row outside targetWhere.`,
+        `“${name}”参与比对的列中没有键，写入可能删除或重复 targetWhere 之外的行。`,
+      ),
+      words(
+        "Give it a key and list all the key's columns in the job, as constants if need be.",
+        "请为该表设置键，并在任务中列出键的所有列（必要时使用常量）。",
+      ),
+    );
+  return table.pairing;
 }
 
 export interface Chosen {
@@ -46,5 +69,5 @@ export function locate(tables: readonly PlannedTable[], differences: readonly Di
   return chosen;
 }
 
-export const wordsOf = ({ message, hint = "", zh }: Problem): ReturnType<typeof words> =>
+export const wordsOf = ({ message, hint = "", zh }: Problem): Words =>
   words(`${message} ${hint}`.trim(), zh.message + (zh.hint ?? ""));

@@ -53,7 +53,9 @@ function rowEditsOf(pairing: Pairing, { mismatch, action }: Edit, cells: readonl
       ([{ type, mayBeUndecodable }, cell]) =>
         unique && !mayBeUndecodable && GUARDING.includes(type.kind) && (cell?.length ?? 0) <= LONGEST_GUARD,
     );
-  return [{ ...row, set: (changed.length > 0 ? changed : writable).map(wanted), where: [...row.where, ...guards] }];
+  const set = changed.length > 0 ? changed : writable;
+  const kept = writable.filter((place) => !set.includes(place)).map((place) => columns[place] as Column);
+  return [{ ...row, kept, set: set.map(wanted), where: [...row.where, ...guards] }];
 }
 
 function stepsFor(
@@ -129,6 +131,16 @@ export async function previewRepair(
   }
 }
 
+/** An extra row may hold a key or a unique value that another needs. Those that wait do so without their values. */
+async function* extraFirst(pages: AsyncIterable<readonly Difference[]>): AsyncGenerator<readonly Difference[]> {
+  const later: Difference[][] = [];
+  for await (const page of pages) {
+    yield page.filter(({ kind }) => kind === "extra");
+    later.push(page.filter(({ kind }) => kind !== "extra").map((it) => ({ ...it, columns: [] })));
+  }
+  yield* later;
+}
+
 /** The same steps as one transaction in the target's own SQL. It commits only in its last line, so a cut file changes nothing. */
 export async function* repairScript(
   resolved: ResolvedJob,
@@ -141,7 +153,7 @@ export async function* repairScript(
     const { opening, closing } = await inquiry.atDesk(async (sessions) => (await sessions.target()).editor.script);
     const done = new Map<string, number>();
     yield `${opening}\n`;
-    for await (const differences of pages) {
+    for await (const differences of extraFirst(pages)) {
       const steps = await preview(inquiry, tables, differences, options, done);
       // As JSON, in which no value can end the comment's line.
       const comment = ({ table, key }: Difference, note?: Words): string =>

@@ -73,8 +73,13 @@ export class EditWriter {
       await (unique ? this.target.editor.remove(match) : this.target.editor.removeCopies(match, false));
     } catch (error) {
       if (!isDriftlessError(error) || error.problem.code !== "statement-failed") throw error;
+      // Removing by key can be repeated. Copies may have gone in part, and would then go twice.
+      if (unique && edits.length > 1) {
+        await this.remove(edits.slice(0, edits.length >> 1));
+        return this.remove(edits.slice(edits.length >> 1));
+      }
       this.refuse(edits, words(error.problem.message, error.problem.zh.message));
-      throw REDO;
+      if (!unique || edits[0]?.action !== "delete") throw REDO;
     }
   }
 
