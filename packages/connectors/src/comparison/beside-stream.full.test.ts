@@ -191,3 +191,15 @@ test("what a stream does not capture is explained, and a table that it has suspe
     { verdict: "inconclusive", problems: [{ code: "table-out-of-step" }] },
   ]);
 });
+
+test("a table or a column that the stream has yet to add is lag, and one that the target has lost is a mismatch", async () => {
+  const pair = await streamPair(postgresDatabase, "CREATE TABLE t (id INT PRIMARY KEY)");
+  const verdicts = async () => (await jobs.verify(pair.source, pair.target, CDC)).tables.map(({ verdict }) => verdict);
+  await pair.catchUp();
+  await pair.source.query("ALTER TABLE t ADD n INT; CREATE TABLE u (id INT PRIMARY KEY)");
+  expect(await verdicts()).toEqual(["inconclusive", "inconclusive"]);
+  pair.start();
+  await expect.poll(verdicts, { timeout: 60_000 }).toEqual(["match", "match"]);
+  await pair.target.query("DROP TABLE u");
+  await expect.poll(verdicts, { timeout: 60_000 }).toEqual(["match", "mismatch"]);
+});

@@ -6,6 +6,7 @@ import { Repair } from "../repair/repair.ts";
 import { Inquiry, type InquiryOptions } from "./inquiry.ts";
 import { comparisonOf, verdictText } from "./report/comparison.ts";
 import { keeperOf, TableRecord } from "./report/table-record.ts";
+import { planBesideStream } from "./stream/plan-beside.ts";
 
 const PROGRESS_INTERVAL_MS = 500;
 const REPAIR_PART = "_driftless_repair";
@@ -37,7 +38,7 @@ class Verification {
     report.phase("checking");
     const stored = new Map(Object.entries(await comparisons.load(id)));
     this.resumed = stored.size > 0;
-    const tables = await inquiry.plan(this.resumed ? RETRIES : undefined);
+    const tables = await planBesideStream(inquiry, this.resumed ? RETRIES : undefined);
     const keeper = keeperOf(comparisons, id);
     this.records = tables.map((table) => new TableRecord(table, keeper, stored.get(table.name)));
     const earlier = stored.get(REPAIR_PART);

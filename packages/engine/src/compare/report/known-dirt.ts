@@ -31,6 +31,17 @@ export function identitiesOf(member: Member, rows: readonly Values[]): string[] 
   return asDirty(member, rows, key.length > 0 ? key : member.copied).map(dirtyIdentity);
 }
 
+/** The column that refused the row has been altered, and the row fits now. A later run may well have written it. */
+function isCured({ parts }: Member, { targetColumn: was }: DirtyRow, source: Values): boolean {
+  const now = parts.find(({ target }) => target.name === was?.name)?.target;
+  if (!now || (now.declared === was?.type && now.nullable === was.nullable)) return false;
+  const batch = batchOf(
+    parts.map((part) => part.source),
+    [source.map(cellOf)],
+  );
+  return findMisfits(batch, parts).size === 0;
+}
+
 /** A dirty row explains only the very values that were refused, and after a replay only the columns that were edited. */
 function explains(pairing: Pairing, { row, replayed }: KnownDirtyRow, mismatch: Mismatch): boolean {
   const [member, source] = [mismatch.member as Member, mismatch.source as Values];
@@ -39,7 +50,8 @@ function explains(pairing: Pairing, { row, replayed }: KnownDirtyRow, mismatch: 
     const { value, cutFrom } = now.get(was.column) ?? was;
     return value === was.value && cutFrom === was.cutFrom;
   });
-  if (!unchanged || !replayed) return unchanged;
+  if (!unchanged) return false;
+  if (!replayed) return !isCured(member, row, source);
   const isEdited = (place: number): boolean => Object.hasOwn(replayed, member.parts[place]?.source.name ?? "");
   if (mismatch.target) return differingPlaces(pairing, source, mismatch.target).every(isEdited);
   return (pairing.key.length > 0 ? pairing.key : member.copied).some(isEdited);

@@ -8,7 +8,7 @@ import type { ChangeLog, LogMark, LogPosition } from "../../contracts/log.ts";
 import type { Target } from "../../contracts/target.ts";
 import type { ResolvedJob } from "../../host.ts";
 import { sameTable } from "../../rows/schema.ts";
-import { openLog, openShard } from "../../sessions.ts";
+import { openLog, openShard, shardsOf } from "../../sessions.ts";
 import type { Pairing } from "../pairing.ts";
 import { Look, type Standing } from "./look.ts";
 
@@ -17,6 +17,8 @@ const POLL_MS = 50;
 const WAIT_MS = { whileStill: 6000, whileMoving: 30_000, forVisible: 30_000 };
 /** Each look reads the log from the checkpoint on. */
 const MOST_LAG_BYTES = 256 * 1024 * 1024;
+
+type Mark = Pick<Standing, "shard" | "record"> & { position: LogMark };
 
 function cannotTell(code: string, message: Words, hint: Words): DriftlessError {
   return new DriftlessError({ code, side: "job", message, hint });
@@ -96,8 +98,20 @@ export class StreamWatch {
     return new Look(pairing, standings);
   }
 
-  /** Whether the streams get as far as the look has read. */
-  async awaitStreams(target: Target, { standings }: Look): Promise<boolean> {
+  /** Whether the streams get as far as the logs are now. */
+  async awaitHeads(target: Target): Promise<boolean> {
+    const { job } = this.resolved;
+    const standings: Mark[] = [];
+    for (const shard of shardsOf(job)) {
+      const record = decodeStreamRecord(await target.ledger.peek(ledgerName(job, shard)));
+      if (record && !record.main) return false;
+      if (record) standings.push({ shard, record, position: await (await this.logOf(shard)).head() });
+    }
+    return this.awaitStreams(target, { standings });
+  }
+
+  /** Whether the streams get as far as a look has read. */
+  async awaitStreams(target: Target, { standings }: { standings: readonly Mark[] }): Promise<boolean> {
     for (const { shard, record, position: mark } of standings) {
       const started = performance.now();
       let [position, movedAt] = [await this.checkpointOf(target, record), started];
