@@ -76,7 +76,12 @@ export const tableRuleSchema = z.strictObject({
     .describe("A condition in the target's own SQL. A verification looks only at the target's rows that meet it"),
   query: sqlSchema.optional().describe("A SELECT in the source's own SQL, which is read in place of a table"),
   match: z.enum(["name", "position"]).optional().describe("How columns pair with an existing table's. Left out: name"),
-  key: z.array(identifier).min(1).max(16).optional().describe("The primary key that the table is created with"),
+  key: z
+    .array(identifier)
+    .min(1)
+    .max(16)
+    .optional()
+    .describe("The primary key that the table is created with, or compared by if it has none"),
   sourceColumn: identifier.optional().describe("A column of the target that gets the name of each row's source table"),
   splitBy: identifier.optional().describe("The column that chunks are cut on. Left out: the key"),
   incremental: z

@@ -175,7 +175,7 @@ describe.each(CROSSED)("%s", (_, openSource, openTarget) => {
       '"at" differs in 5 of 5 changed rows.',
       `In each of the differences in "at", the target's time is 8 hours later, which points at a time zone.`,
       '"name" differs in 1 of 5 changed rows.',
-      'In each of the differences in "name", only the letter case differs.',
+      'In "name", only the letter case differs.',
       'The differences lie at "id" 57 to 60, 230.',
       expect.stringMatching(/"at" runs from 2025-01-02 00:00:00\S* to 2025-01-07/),
     ]);

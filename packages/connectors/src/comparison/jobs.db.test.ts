@@ -187,3 +187,24 @@ test("preflight of a verify job warns of what the target lacks, and refuses what
   ]);
   expect((await preflight(pair.job({ kind: "verify", tables: ["u"] }))).ok).toBe(false);
 });
+
+test("a job's key pairs the rows of tables that have none", async () => {
+  const table = (value) => `CREATE TABLE t (id INT, a INT); INSERT INTO t VALUES (1, ${value}), (2, 0)`;
+  const pair = await sides(mysqlDatabase, postgresDatabase, table(1), table(2));
+  expect(told(await pair.verify({ tables: [{ from: "t", key: ["ID"] }] }))).toEqual(["changed t 1 a: 1 → 2"]);
+  expect((await pair.verify({ tables: [{ from: "t", key: ["no"] }] })).verdict).toBe("inconclusive");
+});
+
+test("rows that a moving filter has left behind are extra, and the report says why they may be", async () => {
+  const pair = await sides(
+    mysqlDatabase,
+    postgresDatabase,
+    "CREATE TABLE t (id INT PRIMARY KEY); INSERT INTO t VALUES (1), (2)",
+  );
+  const night = (id, more) => ({ kind: "batch", tables: [{ from: "t", where: `id = ${id}`, ...more }] });
+  for (const id of [1, 2]) await pair.copy(night(id));
+  expect((await pair.verify(night(2))).tables).toMatchObject([{ extra: 1, problems: [{ code: "rows-left-behind" }] }]);
+  expect((await pair.verify(night(2, { targetWhere: "id = 2" }))).tables).toMatchObject([
+    { verdict: "match", problems: [] },
+  ]);
+});

@@ -6,6 +6,8 @@ import { sumCounters } from "./meter.ts";
 import { addRounds, withEarlierRows } from "./rounds.ts";
 
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
+/** A report of each round would push the job's other verifications out of the store. */
+const MATCH_EVERY_MS = 3_600_000;
 const MOST_REMEMBERED_WARNINGS = 1000;
 
 /** A look-back meets the same dirty row in round after round. It is kept and counted in the first. */
@@ -54,11 +56,15 @@ export async function keepPolling(
   const dirty = new RepeatedDirt(host.dirty);
   const said = new Set<string>();
   let total: RunSummary | undefined;
+  let matchToldAt = 0;
 
   // Later rounds would only repeat the first one's words.
   const emit = (event: RunEvent): void => {
     if (event.event === "log" && total && (event.level === "info" || said.has(event.message))) return;
-    if (event.event === "compared" && total && event.verdict === "match") return;
+    if (event.event === "compared" && event.verdict === "match") {
+      if (Date.now() - matchToldAt < MATCH_EVERY_MS) return;
+      matchToldAt = Date.now();
+    }
     if (event.event === "log" && said.size < MOST_REMEMBERED_WARNINGS) said.add(event.message);
     if (event.event === "progress")
       host.emit({

@@ -29,6 +29,8 @@ export interface Origin {
   /** In the job's order. */
   parts: readonly Part[];
   ordering: Source["ordering"];
+  /** The target's columns that the job names as the key. */
+  statedKey?: readonly string[];
 }
 
 export interface Member extends Origin {
@@ -146,7 +148,7 @@ export function pairingOf(
       ),
     ),
     spellings: columns.map((column, place) => spellingOf([column, ...sourcesAt(place)], sameEngine)),
-    key: unique ? own : shared ? lead.key : [],
+    key: unique ? own : lead.statedKey ? placesOf(columns, lead.statedKey) : shared ? lead.key : [],
     owners: ownersOf(members),
   };
   return { ...pairing, method: methodOf(pairing, ordering) };

@@ -5,7 +5,7 @@ import { decodeRecord } from "../batch/record.ts";
 import { OWN_COLUMNS, policyOf } from "../cdc/policy.ts";
 import { withoutShadows } from "../cdc/state/enrol.ts";
 import type { Selection } from "../contracts/source.ts";
-import { findColumn } from "../plan/choose-columns.ts";
+import { findColumn, requireColumn } from "../plan/choose-columns.ts";
 import { cursorOf } from "../plan/cursor.ts";
 import { withUniqueNames } from "../plan/job-plan.ts";
 import { planReading, type Reading } from "../plan/reading.ts";
@@ -16,7 +16,7 @@ import { sameTable, type TableRef, tableName } from "../rows/schema.ts";
 import { nameIn, shardsOf } from "../sessions.ts";
 import { pairColumns, targetOnlyColumns } from "./pair-columns.ts";
 import { type Origin, pairingOf } from "./pairing.ts";
-import { HISTORY, leftForNextRun, sameTableTwice, shardUnknown, targetMissing } from "./refusals.ts";
+import { HISTORY, keptOnPurpose, leftForNextRun, sameTableTwice, shardUnknown, targetMissing } from "./refusals.ts";
 import type { Flag } from "./report/findings.ts";
 import type { PlannedTable } from "./report/table-record.ts";
 
@@ -125,6 +125,10 @@ async function planGroup(
   const { columns, parts, flags } = mapped;
   if (columns.length === 0) return { ...planned, flags };
 
+  const statedKey = await orProblem(() =>
+    selected.key?.map((part, at) => requireColumn({ ref, columns }, part, `${field}.key[${at}]`).name),
+  );
+  if (isProblem(statedKey)) return refuse("inconclusive", statedKey, ...flags.map((it) => it.problem));
   const filters = [...new Set(group.map((it) => it.selected.targetWhere))];
   const [mark] = job.kind === "cdc" ? OWN_COLUMNS[policyOf(job).mode] : [];
   const target: Selection = {
@@ -138,7 +142,7 @@ async function planGroup(
   const probed = await orProblem(() => reader.probe(target, false), target.where ? `${field}.targetWhere` : "target");
   if (isProblem(probed)) return refuse("inconclusive", { ...probed, side: probed.side === "job" ? "job" : "target" });
   const origins = group.map(({ name, field, selected: { shard }, ordering }, at) => ({
-    ...{ name, field, shard, ordering, parts: parts[at] ?? [] },
+    ...{ name, field, shard, ordering, statedKey, parts: parts[at] ?? [] },
     ...scopeOf(job, readings[at] as Reading, known.memory),
   }));
   const window = origins[0]?.selection.window;
@@ -149,6 +153,7 @@ async function planGroup(
   return {
     ...planned,
     flags: [...flags, ...notes.flatMap((note) => (note ? flag("match", problem(note)) : []))],
+    ifExtra: keptOnPurpose(job, selected),
     pairing: pairingOf(target, origins, (column) => reader.ordering(column)),
   };
 }

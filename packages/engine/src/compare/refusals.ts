@@ -1,5 +1,6 @@
-import { type Problem, type ProblemInit, problem, words } from "@driftless/spec";
+import { type Job, type Problem, type ProblemInit, problem, words } from "@driftless/spec";
 import type { Window } from "../contracts/source.ts";
+import type { SelectedTable } from "../plan/select-tables.ts";
 
 export const HISTORY: Problem = problem({
   code: "table-incomparable",
@@ -63,5 +64,36 @@ export function readWhole(table: string, field: string | undefined): Problem {
       `“${table}”没有两端都建有索引的键，定位差异需要多次读取全表。`,
     ),
     hint: words("For a large table, give both sides the same primary key.", "如果表很大，请为两端设置相同的主键。"),
+  });
+}
+
+/** Where extra rows may be wanted, which a person should know before deleting them. */
+export function keptOnPurpose(
+  { kind, write, cdc }: Job,
+  { where, query, targetWhere, merges }: SelectedTable,
+): Problem | undefined {
+  const about = { code: "rows-left-behind", side: "job" } as const;
+  if (kind === "cdc" && (merges || cdc?.schemaChanges === "keep")) {
+    const message = words(
+      "Extra rows include any that the job has kept of a table which the source dropped or emptied.",
+      "多余的行也包括源表被删除或清空后任务保留下来的行。",
+    );
+    return problem({
+      ...about,
+      message,
+      hint: words("Repair without deleting, to keep them.", "如需保留，请在修复时不要删除多余的行。"),
+    });
+  }
+  if (kind !== "batch" || write === "overwrite" || targetWhere || !(where ?? query)) return undefined;
+  return problem({
+    ...about,
+    message: words(
+      "Extra rows include those that earlier runs copied, and that the job's filter no longer passes.",
+      "多余的行也包括此前的运行复制过、但现已不满足任务过滤条件的行。",
+    ),
+    hint: words(
+      "If the filter moves from run to run, set targetWhere.",
+      "如果过滤条件每次运行都会变化，请设置 targetWhere。",
+    ),
   });
 }

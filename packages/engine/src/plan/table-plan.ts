@@ -1,6 +1,7 @@
 import { DEFAULTS, type Job, type TablePreview, words } from "@driftless/spec";
 import type { Selection } from "../contracts/source.ts";
 import type { ColumnFit } from "../fit/fit.ts";
+import { groupBy } from "../rows/grouping.ts";
 import { type TableSchema, tableName } from "../rows/schema.ts";
 import { nameIn } from "../sessions.ts";
 import { isExactNumber } from "../verify/totals.ts";
@@ -70,13 +71,7 @@ export function byTarget<Item>(
   items: readonly Item[],
   targetOf: (item: Item) => TableSchema["ref"],
 ): [Item, ...Item[]][] {
-  const groups = new Map<string, [Item, ...Item[]]>();
-  for (const item of items) {
-    const { schema, name } = targetOf(item);
-    const key = JSON.stringify([schema, name]);
-    if (!groups.get(key)?.push(item)) groups.set(key, [item]);
-  }
-  return [...groups.values()];
+  return [...groupBy(items, (item) => JSON.stringify([targetOf(item).schema, targetOf(item).name])).values()];
 }
 
 export function chunkRowsAllowed({ speed }: Job): number {

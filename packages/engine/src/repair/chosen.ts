@@ -3,6 +3,7 @@ import type { Sought } from "../compare/look-up.ts";
 import type { Pairing } from "../compare/pairing.ts";
 import { soughtBy } from "../compare/report/show.ts";
 import type { PlannedTable } from "../compare/report/table-record.ts";
+import { groupBy } from "../rows/grouping.ts";
 
 const OUTDATED = problem({
   code: "difference-outdated",
@@ -58,15 +59,15 @@ export interface Chosen {
 /** Finds the rows that stored differences speak of. */
 export function locate(tables: readonly PlannedTable[], differences: readonly Difference[]): Chosen {
   const byTarget = new Map(tables.toReversed().map((table) => [table.target, table]));
-  const chosen: Chosen = { byPairing: new Map(), refused: new Map() };
-  for (const difference of differences) {
+  const refused: Chosen["refused"] = new Map();
+  const found = differences.flatMap((difference) => {
     const pairing = writableIn(byTarget.get(difference.target));
     const sought = "code" in pairing ? undefined : soughtBy(pairing, difference);
-    if ("code" in pairing || !sought) chosen.refused.set(difference, "code" in pairing ? pairing : OUTDATED);
-    else if (!chosen.byPairing.get(pairing)?.push({ difference, sought }))
-      chosen.byPairing.set(pairing, [{ difference, sought }]);
-  }
-  return chosen;
+    if (sought && !("code" in pairing)) return { pairing, difference, sought };
+    refused.set(difference, "code" in pairing ? pairing : OUTDATED);
+    return [];
+  });
+  return { byPairing: groupBy(found, ({ pairing }) => pairing), refused };
 }
 
 export const wordsOf = ({ message, hint = "", zh }: Problem): Words =>

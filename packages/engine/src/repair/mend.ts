@@ -6,10 +6,11 @@ import { alteredSincePlanned } from "../compare/altered.ts";
 import { type Inquiry, MOST_LOOKS } from "../compare/inquiry.ts";
 import { idOf, type Mismatch, sameRow } from "../compare/join.ts";
 import { fetchRows, inScope, lookAgain, type Reach, type Sought, soughtOf } from "../compare/look-up.ts";
-import type { Pairing, Values } from "../compare/pairing.ts";
+import type { Pairing } from "../compare/pairing.ts";
 import { memberSides } from "../compare/sides.ts";
 import type { Look } from "../compare/stream/look.ts";
 import type { Target } from "../contracts/target.ts";
+import { groupBy } from "../rows/grouping.ts";
 import { sameTable } from "../rows/schema.ts";
 import type { Edit, Refusal } from "./edit.ts";
 import { EditWriter, REDO } from "./write.ts";
@@ -52,16 +53,8 @@ async function overtaken(reach: Reach, pairing: Pairing, edits: readonly Edit[])
   const moved = new Set<Edit>();
   for (const side of memberSides(pairing)) {
     const own = edits.filter(({ mismatch }) => (mismatch.member ?? side.member) === side.member);
-    const now = new Map<string, Values[]>();
-    for (const values of await fetchRows(
-      reach,
-      pairing,
-      side,
-      own.map(({ mismatch }) => soughtOf(mismatch)),
-    )) {
-      const id = idOf(pairing, values);
-      if (!now.get(id)?.push(values)) now.set(id, [values]);
-    }
+    const sought = own.map(({ mismatch }) => soughtOf(mismatch));
+    const now = groupBy(await fetchRows(reach, pairing, side, sought), (values) => idOf(pairing, values));
     for (const edit of own) {
       const { id, source, member } = edit.mismatch;
       const rows = now.get(id) ?? [];

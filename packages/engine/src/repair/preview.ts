@@ -10,6 +10,7 @@ import { cellOf } from "../compare/sides.ts";
 import type { Assignment, RowEdit, Script } from "../contracts/editor.ts";
 import type { ResolvedJob } from "../host.ts";
 import type { Cell } from "../rows/cells.ts";
+import { groupBy } from "../rows/grouping.ts";
 import type { Column } from "../rows/schema.ts";
 import { INSPECTION_TIMEOUT_MS } from "../sessions.ts";
 import { locate, wordsOf } from "./chosen.ts";
@@ -103,14 +104,12 @@ async function preview(
         );
         return stepsFor((await sessions.target()).editor.script, pairing, now, options);
       }, FIRST_CONTACT_RETRIES);
-      const byClaim = new Map<string, RepairStep[]>();
-      for (const [mismatch, step] of found)
-        if (!byClaim.get(claimOf(pairing, mismatch))?.push(step)) byClaim.set(claimOf(pairing, mismatch), [step]);
+      const byClaim = groupBy(found, ([mismatch]) => claimOf(pairing, mismatch));
       for (const { difference, sought } of slice) {
         const claim = claimOf(pairing, sought);
         const earlier = done.get(`${pairing.name}\0${claim}`) ?? 0;
         done.set(`${pairing.name}\0${claim}`, earlier + 1);
-        steps.set(difference, byClaim.get(claim)?.[earlier] ?? nothing(SAME_NOW));
+        steps.set(difference, byClaim.get(claim)?.[earlier]?.[1] ?? nothing(SAME_NOW));
       }
     }
   }

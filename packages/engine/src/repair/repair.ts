@@ -66,7 +66,7 @@ export class Repair {
     const records = tables.flatMap((table) => {
       const pairing = writableIn(table);
       if ("code" in pairing) this.fail(table.name, {}, wordsOf(pairing));
-      return "code" in pairing ? [] : new TableRecord({ ...table, flags: [] }, unsaved());
+      return "code" in pairing ? [] : new TableRecord({ ...table, flags: [], ifExtra: undefined }, unsaved());
     });
     await inquiry.walk(records, async (pairing, mismatches, findings) => {
       const certain = await inquiry.confirm(pairing, mismatches, findings);

@@ -6,6 +6,7 @@ import { claimOf, fetchRows, type Reach, type Sought } from "../compare/look-up.
 import type { Member, Pairing, Values } from "../compare/pairing.ts";
 import { Side } from "../compare/sides.ts";
 import type { ResolvedJob } from "../host.ts";
+import { groupBy } from "../rows/grouping.ts";
 import { wordsOf, writableIn } from "./chosen.ts";
 import { rejected, soughtFor, withEdits } from "./dirty-values.ts";
 import type { Edit } from "./edit.ts";
@@ -18,6 +19,7 @@ export interface Replay {
 }
 
 interface Pending extends Replay {
+  pairing: Pairing;
   sought: Sought;
   result: ReplayResult;
 }
@@ -65,10 +67,7 @@ async function editOf(
 
 async function replayInto(inquiry: Inquiry, pairing: Pairing, rows: readonly Pending[]): Promise<void> {
   const pendingOf = new Map<Edit, Pending>();
-  const byClaim = new Map<string, Pending[]>();
-  for (const pending of rows)
-    if (!byClaim.get(claimOf(pairing, pending.sought))?.push(pending))
-      byClaim.set(claimOf(pairing, pending.sought), [pending]);
+  const byClaim = groupBy(rows, ({ sought }) => claimOf(pairing, sought));
   const decide = async (mismatches: Mismatch[], reach: Reach): Promise<Edit[]> => {
     const taken = new Map<string, number>();
     const edits: Edit[] = [];
@@ -119,8 +118,7 @@ export async function replay(
     const byName = new Map(
       tables.flatMap((table) => (table.pairing?.members ?? [table]).map(({ name }) => [name, table])),
     );
-    const byPairing = new Map<Pairing, Pending[]>();
-    const results = rows.map((given): Pick<Pending, "result"> => {
+    const results = rows.map((given): Pending | Pick<Pending, "result"> => {
       const pairing = writableIn(byName.get(given.row.table));
       if ("code" in pairing) return { result: rejected(wordsOf(pairing)) };
       const sought = soughtFor(
@@ -129,11 +127,10 @@ export async function replay(
         given.row,
       );
       if ("outcome" in sought) return { result: sought };
-      const pending = { ...given, sought, result: SUPERSEDED };
-      if (!byPairing.get(pairing)?.push(pending)) byPairing.set(pairing, [pending]);
-      return pending;
+      return { ...given, pairing, sought, result: SUPERSEDED };
     });
-    for (const [pairing, own] of byPairing) {
+    const due = results.filter((it) => "sought" in it);
+    for (const [pairing, own] of groupBy(due, (it) => it.pairing)) {
       while (own.length > 0) {
         const slice = own.splice(0, rowsAtOnce(pairing));
         await replayInto(inquiry, pairing, slice).catch((error: unknown) => {

@@ -33,7 +33,7 @@ function comparable(rule: TableRule): TableRule[] {
     if (typeof column === "string") return column;
     return "from" in column ? shortestColumn({ ...column, type: undefined }) : { value: column.value, to: column.to };
   });
-  return [{ ...rule, key: undefined, splitBy: undefined, incremental: undefined, columns }];
+  return [{ ...rule, splitBy: undefined, incremental: undefined, columns }];
 }
 
 /**

@@ -55,9 +55,13 @@ export function TableSettings({ job, rule, onChange }: TableSettingsProps): Reac
     <Fold open={inUse} title={t(job.kind === "verify" ? "compareTitle" : "title")}>
       <div className="grid gap-4 sm:grid-cols-2">
         {nameField("sourceColumn")}
-        {job.kind !== "verify" && (
-          <TextField label={t("key")} help={t("keyHelp")} className="font-mono" value={keyText} onChange={changeKey} />
-        )}
+        <TextField
+          label={t("key")}
+          help={t(job.kind === "verify" ? "compareKeyHelp" : "keyHelp")}
+          className="font-mono"
+          value={keyText}
+          onChange={changeKey}
+        />
         {job.kind !== "cdc" && (
           <SelectField
             label={t("match")}

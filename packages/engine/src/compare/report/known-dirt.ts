@@ -4,6 +4,7 @@ import { findMisfits } from "../../fit/fit.ts";
 import type { ComparisonStore, KnownDirtyRow } from "../../host.ts";
 import { batchOf } from "../../rows/cells.ts";
 import { displayRow } from "../../rows/display.ts";
+import { groupBy } from "../../rows/grouping.ts";
 import { differingPlaces, type Mismatch } from "../join.ts";
 import type { Member, Pairing, Part, Values } from "../pairing.ts";
 import { cellOf } from "../sides.ts";
@@ -71,11 +72,7 @@ export async function explainedByDirt(
         member,
         asked.map(({ source }) => source as Values),
       );
-      const known = new Map<string, KnownDirtyRow[]>();
-      for (const dirty of await store.knownDirty(member.name, identities)) {
-        const identity = dirtyIdentity(dirty.row);
-        if (!known.get(identity)?.push(dirty)) known.set(identity, [dirty]);
-      }
+      const known = groupBy(await store.knownDirty(member.name, identities), ({ row }) => dirtyIdentity(row));
       for (const [at, mismatch] of asked.entries())
         if (known.get(identities[at] as string)?.some((dirty) => explains(pairing, dirty, mismatch)))
           explained.push(mismatch);

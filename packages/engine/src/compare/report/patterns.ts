@@ -46,20 +46,26 @@ function offsetText(way: string): Words {
 
 function columnPatterns(column: string, { rows, ways }: Clues["columns"][string], changed: number): Pattern[] {
   const [count, all] = [grouped(rows), grouped(changed)];
-  const message = words(
-    `"${column}" differs in ${count} of ${all} changed rows.`,
-    `${all} 行不一致的数据中，有 ${count} 行的“${column}”不同。`,
-  );
+  const message =
+    changed === 1
+      ? words(`The changed row differs in "${column}".`, `不一致的那一行在“${column}”上不同。`)
+      : words(
+          `"${column}" differs in ${count} of ${all} changed rows.`,
+          `${all} 行不一致的数据中，有 ${count} 行的“${column}”不同。`,
+        );
   const [way = "", most = 0] = Object.entries(ways).sort((left, right) => right[1] - left[1])[0] ?? [];
   const spelling = SPELLINGS[way];
   // Any two numbers are some distance apart.
   if (most < TELLING_SHARE * rows || (!spelling && most < 2)) return [{ kind: "column", column, message }];
   const how = spelling ?? offsetText(way);
   const share = most === rows ? words("each", "每一处") : words(grouped(most), `${grouped(most)} 处`);
-  const told = words(
-    `In ${share.en} of the differences in "${column}", ${how.en}.`,
-    `“${column}”的${share.zh}差异中，${how.zh}。`,
-  );
+  const told =
+    rows === 1
+      ? words(`In "${column}", ${how.en}.`, `“${column}”中，${how.zh}。`)
+      : words(
+          `In ${share.en} of the differences in "${column}", ${how.en}.`,
+          `“${column}”的${share.zh}差异中，${how.zh}。`,
+        );
   return [
     { kind: "column", column, message },
     { kind: spelling ? "spelling" : "offset", column, message: told },
@@ -89,10 +95,13 @@ export function patternsOf(pairing: Pairing, clues: Clues, counts: { changed: nu
   }
   for (const [place, [first, last]] of Object.entries(clues.spans)) {
     const column = nameAt(place);
-    const message = words(
-      `In the differing rows, "${column}" runs from ${first} to ${last}.`,
-      `差异行的“${column}”介于 ${first} 与 ${last} 之间。`,
-    );
+    const message =
+      first === last
+        ? words(`In the differing rows, "${column}" is ${first}.`, `差异行的“${column}”均为 ${first}。`)
+        : words(
+            `In the differing rows, "${column}" runs from ${first} to ${last}.`,
+            `差异行的“${column}”介于 ${first} 与 ${last} 之间。`,
+          );
     patterns.push({ kind: "time-span", column, message });
   }
   return patterns;

@@ -26,6 +26,8 @@ export interface PlannedTable {
   target: string;
   pairing?: Pairing;
   flags: Flag[];
+  /** A note for a table that turns out to have extra rows. */
+  ifExtra?: Problem;
   rowsEstimated: number | null;
 }
 
@@ -181,7 +183,7 @@ export class TableRecord {
   }
 
   report(): TableComparison {
-    const { name, target, pairing, rowsEstimated } = this.planned;
+    const { name, target, pairing, ifExtra, rowsEstimated } = this.planned;
     const { counts, clues, done } = this.state;
     const flags = [...this.planned.flags, ...this.state.flags];
     const differing = counts.missing + counts.extra + counts.changed;
@@ -192,7 +194,7 @@ export class TableRecord {
     return {
       ...{ table: name, target, done, verdict, ...counts, rowsEstimated: done && pairing ? seen : rowsEstimated },
       coverage: rows > 0 ? counts.rowsCompared / rows : Number(verdict === "match"),
-      problems: flags.map((flag) => flag.problem),
+      problems: [...flags.map((flag) => flag.problem), ...(ifExtra && counts.extra > 0 ? [ifExtra] : [])],
       patterns: pairing ? patternsOf(pairing, clues, { changed: counts.changed, differing }) : [],
     };
   }

@@ -5,6 +5,7 @@ import { refKey } from "../../cdc/state/roster.ts";
 import type { Cascade, Definitions, LogPiece, TableDefinition } from "../../contracts/log.ts";
 import { Absence, type ChangeBatch, cellBytes, Operation } from "../../rows/batch.ts";
 import { pickColumns, placesOf, rowsWhere } from "../../rows/cells.ts";
+import { groupBy } from "../../rows/grouping.ts";
 import { sameTable, type TableRef } from "../../rows/schema.ts";
 import { idOf, type Mismatch, sameRow } from "../join.ts";
 import type { Member, Pairing, Values } from "../pairing.ts";
@@ -25,7 +26,7 @@ export class TableTouches {
   private readonly pairing: Pairing;
   private readonly member: Member;
   private readonly touched: Touched;
-  private readonly byId = new Map<string, Mismatch[]>();
+  private readonly byId: ReadonlyMap<string, Mismatch[]>;
   /** The foreign keys that change its parents' rows, or theirs, without a word in the log. */
   private readonly remote: Cascade[] = [];
 
@@ -39,7 +40,7 @@ export class TableTouches {
     this.pairing = pairing;
     this.member = member;
     this.touched = touched;
-    for (const it of mismatches) if (!this.byId.get(it.id)?.push(it)) this.byId.set(it.id, [it]);
+    this.byId = groupBy(mismatches, ({ id }) => id);
     const known = [
       ...record.entries.flatMap(({ state, shape }) => (state === "in-step" && shape ? shape.definition : [])),
       ...(record.main?.watched ?? []),
