@@ -45,6 +45,7 @@ test("once its lease is taken back, a worker can write nothing", async () => {
   const { tasks } = plane.control;
   const runId = await plane.start(someJob("fenced"));
   const old = await plane.claim(runId);
+  await plane.db.query(`UPDATE "Task" SET "leaseUntil" = "leaseUntil" + interval '1 h' WHERE id = $1`, [old.taskId]);
   await tasks.reconcile("default");
   expect(await tasks.renew(old)).toBe("go-on");
   expect(await tasks.assignment(old)).toMatchObject({ continuing: false });

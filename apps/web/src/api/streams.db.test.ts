@@ -146,6 +146,8 @@ test("an old status reads as unknown", async () => {
   const id = await plane.start(streamJob("silent"));
   expect((await plane.run(id)).stream).toBeNull();
   await report(await plane.claim(id), { status: STATUS });
+  // However slowly the next requests go, the status is not to grow old before them.
+  await plane.db.query(`UPDATE "Run" SET "statusAt" = "statusAt" + interval '1 min' WHERE id = $1`, [id]);
   expect((await plane.run(id)).stream).toMatchObject({
     current: true,
     consistent: true,
