@@ -52,6 +52,7 @@ CREATE TABLE "Job" (
     "lastRunId" UUID,
     "sideRunId" UUID,
     "lastVerdict" TEXT,
+    "replayUntil" TIMESTAMPTZ(3),
     "createdAt" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
     "updatedAt" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
 
@@ -153,6 +154,7 @@ CREATE TABLE "DirtyGroup" (
     "jobId" UUID NOT NULL,
     "scope" UUID NOT NULL,
     "stream" BOOLEAN NOT NULL,
+    "reread" BOOLEAN NOT NULL DEFAULT false,
     "table" TEXT NOT NULL,
     "column" TEXT NOT NULL,
     "reason" TEXT NOT NULL,
@@ -203,12 +205,25 @@ CREATE TABLE "DirtyOverflow" (
 );
 
 -- CreateTable
+CREATE TABLE "DirtyDecision" (
+    "id" BIGSERIAL NOT NULL,
+    "jobId" UUID NOT NULL,
+    "scope" UUID NOT NULL,
+    "hash" BYTEA NOT NULL,
+    "dismissed" BOOLEAN NOT NULL,
+    "edits" TEXT,
+
+    CONSTRAINT "DirtyDecision_pkey" PRIMARY KEY ("id")
+);
+
+-- CreateTable
 CREATE TABLE "Comparison" (
     "id" UUID NOT NULL,
     "serial" BIGSERIAL NOT NULL,
     "jobId" UUID NOT NULL,
     "jobVersion" INTEGER NOT NULL,
     "runId" UUID NOT NULL,
+    "basis" TEXT NOT NULL,
     "trigger" TEXT NOT NULL,
     "startedBy" TEXT,
     "repair" TEXT,
@@ -416,6 +431,9 @@ CREATE INDEX "DirtyRow_expiresAt_idx" ON "DirtyRow"("expiresAt");
 CREATE UNIQUE INDEX "DirtyRow_jobId_owner_table_chunk_position_key" ON "DirtyRow"("jobId", "owner", "table", "chunk", "position");
 
 -- CreateIndex
+CREATE INDEX "DirtyDecision_jobId_scope_hash_idx" ON "DirtyDecision"("jobId", "scope", "hash");
+
+-- CreateIndex
 CREATE INDEX "Comparison_jobId_serial_idx" ON "Comparison"("jobId", "serial");
 
 -- CreateIndex
@@ -483,6 +501,9 @@ ALTER TABLE "DirtyRow" ADD CONSTRAINT "DirtyRow_groupId_fkey" FOREIGN KEY ("grou
 
 -- AddForeignKey
 ALTER TABLE "DirtyOverflow" ADD CONSTRAINT "DirtyOverflow_jobId_fkey" FOREIGN KEY ("jobId") REFERENCES "Job"("id") ON DELETE CASCADE ON UPDATE CASCADE;
+
+-- AddForeignKey
+ALTER TABLE "DirtyDecision" ADD CONSTRAINT "DirtyDecision_jobId_fkey" FOREIGN KEY ("jobId") REFERENCES "Job"("id") ON DELETE CASCADE ON UPDATE CASCADE;
 
 -- AddForeignKey
 ALTER TABLE "Comparison" ADD CONSTRAINT "Comparison_jobId_fkey" FOREIGN KEY ("jobId") REFERENCES "Job"("id") ON DELETE CASCADE ON UPDATE CASCADE;

@@ -129,6 +129,7 @@ test("an edit keeps the original, and is refused for a wrong column, wrong bytes
   expect(await plane.ok("GET", `${path}/${ids[0]}`)).toMatchObject({ values, edits: { c: "a\0", b: null } });
   expect(await plane.refused(...edit({ cc: "x" }))).toMatchObject({ status: 400, field: "edits.cc" });
   expect(await plane.refused(...edit({ b: "0g" }))).toMatchObject({ status: 400, field: "edits.b" });
+  expect(await plane.refused(...edit({ c: "\ud83d" }))).toMatchObject({ status: 400, field: "edits.c" });
   expect((await plane.ok<DirtyRowResource>(...edit({}))).edits).toEqual({});
   await post("dismiss", { ids });
   expect(await plane.refused(...edit({ c: "x" }))).toMatchObject({ status: 409, code: "dirty-row-not-open" });
@@ -226,4 +227,55 @@ test("a verification knows the dirty rows of all the job's runs, with or without
   const wanted = [dirty(1), keyless, dirty(3)];
   expect(await knownDirty("t", wanted.map(dirtyIdentity))).toEqual(wanted.map((row) => ({ row })));
   expect(await knownDirty("u", wanted.map(dirtyIdentity))).toEqual([]);
+});
+
+test.each(["batch", "cdc"] as const)("edits and dismissals outlive a %s chunk that is written again", async (kind) => {
+  const twin = dirty(0, "v", { key: {} });
+  const { store, chunk, ids, path, post, list, groups } = await runWith(`again-${kind}`, kind, [
+    dirty(1),
+    dirty(2),
+    dirty(3),
+    twin,
+    twin,
+  ]);
+  for (const id of [ids[0], ids[2]]) await plane.ok("PUT", `${path}/${id}/edits`, { body: { edits: { c: "short" } } });
+  await post("dismiss", { ids: [ids[1], ids[3]] });
+  await store.clear(chunk(0));
+  await store.add(chunk(0), 0, [dirty(1), dirty(2)]);
+  await store.clear(chunk(0));
+  await store.add(chunk(0), 0, [dirty(2), dirty(1), dirty(3, "changed since"), twin]);
+  await store.add(chunk(0), 4, [twin]);
+  expect((await list()).map(({ state, edits }) => [state, edits])).toEqual([
+    ["dismissed", {}],
+    ["open", { c: "short" }],
+    ["open", {}],
+    ["dismissed", {}],
+    ["open", {}],
+  ]);
+  expect(await groups()).toMatchObject({ states: { open: 3, dismissed: 2 } });
+});
+
+test("an earlier run's dirty row explains nothing once its whole table has been copied again", async () => {
+  const { tasks } = plane.control;
+  const counters = { rowsRead: 0, rowsWritten: 0, rowsDirty: 0, bytesRead: 0 };
+  async function knownAfter(rows: DirtyRow[], from: string | null): Promise<string[]> {
+    const { lease } = await runWith("reread", "batch", rows);
+    const table = { ...counters, table: "t", target: "t", rowsEstimated: 0, chunksDone: 1, chunksPlanned: 1 };
+    const tables = [{ ...table, state: "done" as const, increment: { column: "id", from, to: "9" } }];
+    await tasks.release(lease, {
+      kind: "finished",
+      summary: { ...counters, state: "succeeded", seconds: 1, resumed: false, tables },
+    });
+    const known = await tasks.comparisonStore(lease).knownDirty(
+      "t",
+      [1, 2, 3].map((id) => dirtyIdentity(dirty(id))),
+    );
+    return known.map(({ row }) => String(row.key.id));
+  }
+  expect(await knownAfter([dirty(1)], null)).toEqual(["1"]);
+  expect(await knownAfter([dirty(2)], "1")).toEqual(["1", "2"]);
+  expect(await knownAfter([dirty(3)], null)).toEqual(["3"]);
+
+  const { lease } = await runWith("reread", "cdc", []);
+  expect(await tasks.comparisonStore(lease).knownDirty("t", [dirtyIdentity(dirty(3))])).toEqual([]);
 });

@@ -130,3 +130,59 @@ test("a replay by filter goes through more rows than one call takes", async () =
   expect(await notes()).toHaveLength(1100);
   expect(await plane.ok("GET", `/runs/${id}/dirty-groups`)).toMatchObject({ states: { open: 0, replayed: 1100 } });
 });
+
+test("a replay has its job to itself, so a row without a key is written once", async () => {
+  const { source, target, job, notes } = await openShop("alone", ["too long"], { dirty: { maxRows: 1 } });
+  await source.query("ALTER TABLE orders DROP PRIMARY KEY");
+  await target.query("ALTER TABLE orders DROP CONSTRAINT orders_pkey");
+  const plane = await openPlane();
+  plane.startWorker();
+  const { id } = await plane.runIn(await plane.start(job), "succeeded");
+  await target.query(`
+    ALTER TABLE orders ALTER note TYPE text;
+    CREATE FUNCTION gate() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN PERFORM pg_advisory_xact_lock_shared(1); RETURN NEW; END $$;
+    CREATE TRIGGER gate BEFORE INSERT ON orders FOR EACH ROW EXECUTE FUNCTION gate();
+    SELECT pg_advisory_lock(1)`);
+  const replay = ["POST", `/runs/${id}/dirty-rows/replay`, { body: { filter: {} } }] as const;
+  const first = plane.ok(...replay);
+  const waiting = `SELECT 1 FROM pg_stat_activity WHERE datname = current_database() AND wait_event = 'advisory'`;
+  await waitFor(async () => (await target.query(waiting)).length, "the replay to be held at the gate");
+
+  const busy = { status: 409, code: "replay-active" };
+  expect(await plane.refused(...replay)).toMatchObject(busy);
+  expect(await plane.refused("POST", "/jobs/alone/runs")).toMatchObject(busy);
+  expect(await plane.refused("DELETE", "/jobs/alone")).toMatchObject(busy);
+  await target.query("SELECT pg_advisory_unlock(1)");
+  expect(await first).toMatchObject({ items: [{ outcome: "written" }] });
+  expect(await plane.ok(...replay)).toMatchObject({ items: [] });
+  expect(await notes()).toEqual(["1:too long"]);
+});
+
+test("a row that was dirty once, and has been copied since, is a difference when the target loses it", async () => {
+  const { target, job } = await openShop("healed", ["one", "too long"], { write: "upsert", dirty: { maxRows: 1 } });
+  const plane = await openPlane();
+  plane.startWorker();
+  await plane.runIn(await plane.start(job), "succeeded");
+  await target.query("ALTER TABLE orders ALTER note TYPE text");
+  await plane.runIn(await plane.start(job), "succeeded");
+  await target.query("DELETE FROM orders WHERE id = 2");
+  expect(await plane.verified("/jobs/healed/verifications")).toMatchObject({
+    verdict: "mismatch",
+    report: { missing: 1 },
+  });
+});
+
+test("an edit that is made while a run has stopped at its dirty limit is there once the run has gone on", async () => {
+  const { job, notes } = await openShop("stopped", ["one", "too long"]);
+  const plane = await openPlane();
+  plane.startWorker();
+  const { id } = await plane.runIn(await plane.start(job), "failed");
+  const path = `/runs/${id}/dirty-rows`;
+  const [row] = await plane.items<DirtyRowResource>(path);
+  await plane.ok("PUT", `${path}/${row?.id}/edits`, { body: { edits: { note: "two" } } });
+  await plane.putJob({ ...job, dirty: { maxRows: 1 } });
+  await plane.ok("POST", `/runs/${id}/resume`);
+  await plane.runIn(id, "succeeded");
+  await plane.ok("POST", `${path}/replay`, { body: { filter: {} } });
+  expect(await notes()).toEqual(["1:one", "2:two"]);
+});

@@ -4,6 +4,7 @@ import {
   type Comparison,
   type Difference,
   type DifferenceResource,
+  type Job,
   type JobResource,
   VERIFICATION_LIMITS,
   type VerificationBrief,
@@ -14,6 +15,8 @@ import { Plane, someJob } from "./testing/plane.ts";
 
 // These tests stand in for the worker, to reach moments that a real one passes too quickly.
 
+const TOTALS_MATCH = { verification: { verdict: "match", tables: [] } };
+const UNDER_WAY = { done: false, verdict: "inconclusive" } as const;
 const CRASH = { kind: "crashed", cause: words("It fell over.", "它崩溃了。") } as const;
 const MISMATCH = { verdict: "mismatch", changed: 1 } as const;
 
@@ -25,6 +28,8 @@ afterAll(() => plane.close());
 
 const job = (name: string) => plane.ok<JobResource>("GET", `/jobs/${name}`);
 const verifyNow = async (name: string) => (await plane.ok<VerificationBrief>("POST", `/jobs/${name}/verifications`)).id;
+const connect = (name: string, to: string) =>
+  plane.ok("PUT", `/connections/${name}`, { body: { url: `postgres://${to}` } });
 const codeOf = async (path: string, body?: object) => (await plane.refused("POST", path, { body })).code;
 
 function comparison(id: string, more: Partial<Comparison> = {}): Comparison {
@@ -64,6 +69,12 @@ async function mismatched(name: string, differences = [difference("1")]): Promis
   await plane.control.tasks.comparisonStore(lease).save(id, "t", "", differences);
   await tell(lease, comparison(id, MISMATCH));
   await finish(lease, { comparison: comparison(id, MISMATCH) });
+  return id;
+}
+
+async function matched(name: string): Promise<string> {
+  const id = await verifyNow(name);
+  await finish(await plane.claim(id), { comparison: comparison(id) });
   return id;
 }
 
@@ -176,10 +187,10 @@ test("differences are filtered, searched and paged, and a repair is given those 
   });
 });
 
-test("the last verdict is the newer of rows and totals, and a run that has both gives that of its rows", async () => {
+test("a run's check takes the place of a match, and a run that has both checks gives that of its rows", async () => {
   const verification = { verdict: "source-changed", tables: [] };
   await plane.putJob(someJob("newer"));
-  await mismatched("newer");
+  await matched("newer");
   await finish(await plane.claim(await plane.start(someJob("newer"))), { verification });
   expect(await plane.items("/jobs?q=newer")).toMatchObject([
     { lastVerdict: { check: "totals", verdict: "inconclusive", verificationId: null } },
@@ -220,7 +231,9 @@ test("a verify job's run that is resumed under a new version starts over", async
   await finish(lease, { state: "failed" });
   await plane.putJob(someJob("edited", { kind: "verify", tables: ["u"] }));
   await plane.ok("POST", `/runs/${id}/resume`);
-  expect(await tasks.comparisonStore(await plane.claim(id)).load(id)).toEqual({});
+  const next = await plane.claim(id);
+  await tasks.assignment(next);
+  expect(await tasks.comparisonStore(next).load(id)).toEqual({});
   expect(await plane.items(`/verifications/${id}/differences`)).toEqual([]);
   expect(await plane.verification(id)).toMatchObject({ trigger: "run", state: "running", jobVersion: 2 });
 });
@@ -243,4 +256,129 @@ test("verifications expire by number and by age, except the one with the last ve
   ]);
   await plane.control.tasks.expire();
   expect(await plane.items("/jobs/aged/verifications")).toMatchObject([{ id: judged }]);
+});
+
+test("a run that checks only its own rows does not hide a mismatch, unless it has replaced the tables", async () => {
+  const upsert = someJob("standing", { write: "upsert" });
+  const run = async (spec: Job, more: object) => finish(await plane.claim(await plane.start(spec)), more);
+  await plane.putJob(upsert);
+  const standing = { verdict: "mismatch", verificationId: await mismatched("standing") };
+  await run(upsert, TOTALS_MATCH);
+  await run(upsert, { ...TOTALS_MATCH, comparison: comparison(randomUUID()) });
+  await run({ ...upsert, write: "overwrite" }, { ...TOTALS_MATCH, state: "failed" });
+  await plane.db.query(`UPDATE "Comparison" SET "createdAt" = now() - interval '1 year' WHERE id = $1`, [
+    standing.verificationId,
+  ]);
+  await plane.control.tasks.expire();
+  expect((await job("standing")).lastVerdict).toMatchObject(standing);
+  expect(await plane.verification(standing.verificationId)).toMatchObject({ verdict: "mismatch" });
+
+  await run({ ...upsert, write: "overwrite" }, TOTALS_MATCH);
+  expect((await job("standing")).lastVerdict).toMatchObject({ check: "totals", verdict: "match", outdated: false });
+});
+
+test("a match that began before a mismatch was found does not take its place", async () => {
+  const stream = await plane.claim(await plane.start(someJob("overlap", { kind: "cdc" })));
+  const slow = randomUUID();
+  await tell(stream, comparison(slow, UNDER_WAY));
+  const found = await mismatched("overlap");
+  await tell(stream, comparison(slow));
+  expect((await job("overlap")).lastVerdict).toMatchObject({ verdict: "mismatch", verificationId: found });
+  await tell(stream, comparison(randomUUID()));
+  expect((await job("overlap")).lastVerdict).toMatchObject({ verdict: "match" });
+});
+
+test("differences that were found before a verification failed end the job's match, unless a copy overtook it", async () => {
+  const partial = (id: string) => comparison(id, { ...MISMATCH, done: false });
+  await plane.putJob(someJob("cut-short"));
+  const good = await matched("cut-short");
+  const overtaken = await plane.claim(await verifyNow("cut-short"));
+  const runId = await plane.start(someJob("cut-short"));
+  await finish(overtaken, { comparison: comparison(overtaken.runId, MISMATCH) });
+  expect((await job("cut-short")).lastVerdict).toMatchObject({ verificationId: good });
+  await plane.ok("POST", `/runs/${runId}/cancel`);
+
+  const id = await verifyNow("cut-short");
+  await finish(await plane.claim(id), { state: "failed", comparison: partial(id) });
+  expect((await job("cut-short")).lastVerdict).toMatchObject({ verdict: "mismatch", verificationId: id });
+});
+
+test("a match is outdated by an edit or a run without a check, and is dropped when a connection leads elsewhere", async () => {
+  const spec = someJob("stale", { target: "stale-dw" });
+  await connect("stale-dw", "etl:one@127.0.0.1/dw");
+  await plane.putJob(spec);
+  await matched("stale");
+  await connect("stale-dw", "etl:two@127.0.0.1/dw");
+  expect((await job("stale")).lastVerdict).toMatchObject({ verdict: "match", outdated: false });
+  await finish(await plane.claim(await plane.start(spec)), { state: "failed" });
+  expect((await job("stale")).lastVerdict).toMatchObject({ outdated: true });
+  await matched("stale");
+  expect((await plane.putJob({ ...spec, tables: ["t"] })).lastVerdict).toMatchObject({ outdated: true });
+
+  const underWay = await plane.claim(await verifyNow("stale"));
+  await connect("stale-dw", "etl:two@127.0.0.1/other");
+  await finish(underWay, { comparison: comparison(underWay.runId) });
+  expect((await job("stale")).lastVerdict).toBeNull();
+});
+
+test("a stream's verification has the version that its attempt began with, and one that was cut short is still owed", async () => {
+  const { tasks } = plane.control;
+  const spec = someJob("moved-on", { kind: "cdc", verify: "rows" });
+  const runId = await plane.start(spec);
+  const lease = await plane.claim(runId);
+  await plane.putJob({ ...spec, tables: ["t"] });
+  await tell(lease, comparison(randomUUID()));
+  expect((await job("moved-on")).lastVerdict).toMatchObject({ jobVersion: 1, outdated: true });
+  await tell(lease, comparison(randomUUID(), UNDER_WAY));
+  await tasks.release(lease, { kind: "stopped" });
+  expect((await tasks.assignment(await plane.claim(runId))).verifiedAt).toBeUndefined();
+});
+
+test("a repair is of the rows that were compared, and of no others that the job has come to name", async () => {
+  const spec = someJob("repointed", { target: "repointed-dw" });
+  const outdated = { status: 409, code: "verification-outdated" };
+  await connect("repointed-dw", "etl@127.0.0.1/dw");
+  await plane.putJob(spec);
+  const path = `/verifications/${await mismatched("repointed")}`;
+  const repair = async () =>
+    (await plane.ok<VerificationBrief>("POST", `${path}/repair`, { body: { deleteExtra: true } })).id;
+
+  const first = await repair();
+  await plane.putJob({ ...spec, speed: { channels: 1 } });
+  expect(await plane.verification(first)).toMatchObject({ state: "queued" });
+  await plane.putJob({ ...spec, tables: [{ from: "t", where: "id < 5" }] });
+  expect(await plane.verification(first)).toMatchObject({ state: "cancelled" });
+  expect(await plane.ok("GET", path)).toMatchObject({ actions: [] });
+  for (const action of ["repair", "repair-preview"])
+    expect(await plane.refused("POST", `${path}/${action}`, { body: {} })).toMatchObject(outdated);
+  expect(await plane.refused("GET", `${path}/repair.sql`)).toMatchObject(outdated);
+
+  await plane.putJob(spec);
+  const second = await repair();
+  await connect("repointed-dw", "etl@127.0.0.1/other");
+  await expect(plane.control.tasks.assignment(await plane.claim(second))).rejects.toMatchObject({
+    problem: { code: outdated.code },
+  });
+});
+
+test("a resumed run keeps its progress under a new limit, and not after another verification or a changed connection", async () => {
+  const { tasks } = plane.control;
+  const spec = someJob("interrupted", { kind: "verify", target: "interrupted-dw" });
+  await connect("interrupted-dw", "etl@127.0.0.1/dw");
+  const id = await plane.start(spec);
+  let lease = await plane.claim(id);
+  async function keptThrough(change: () => Promise<unknown>): Promise<object> {
+    await tasks.comparisonStore(lease).save(id, "t", "half", []);
+    await finish(lease, { state: "failed" });
+    await change();
+    await plane.ok("POST", `/runs/${id}/resume`);
+    lease = await plane.claim(id);
+    await tasks.assignment(lease);
+    return tasks.comparisonStore(lease).load(id);
+  }
+  expect(await keptThrough(() => plane.putJob({ ...spec, speed: { channels: 1 } }))).toEqual({ t: "half" });
+  expect(await keptThrough(() => mismatched("interrupted"))).toEqual({});
+  expect(await keptThrough(() => connect("interrupted-dw", "etl@127.0.0.1/other"))).toEqual({});
+  await finish(lease, { comparison: comparison(id) });
+  expect((await job("interrupted")).lastVerdict).toMatchObject({ verdict: "match", jobVersion: 2 });
 });

@@ -1,9 +1,10 @@
 import type { ChunkId } from "@driftless/engine";
 import { DIRTY_ROW_LIMITS, type DirtyRow, dirtyIdentity } from "@driftless/spec";
-import type { DirtyGroup } from "../generated/client.ts";
+import { type DirtyGroup, Prisma } from "../generated/client.ts";
 import type { Transaction } from "../store/database.ts";
 import { parseOrNull, searchable, searchText } from "../store/text.ts";
 import type { Lease } from "../tasks/lease.ts";
+import { restoreDecisions } from "./decisions.ts";
 import { digestOf } from "./digest.ts";
 import { scopeOf } from "./select-rows.ts";
 import { type Delta, expiryIn, tally } from "./tally.ts";
@@ -65,7 +66,12 @@ export async function addRows(
     room.rows--;
     room.bytes -= Buffer.byteLength(content);
   }
-  if (stored.length > 0) await insert(tx, place, stream, stored);
+  if (stored.length > 0) {
+    await insert(tx, place, stream, stored);
+    const added = Prisma.sql`"jobId" = ${jobId}::uuid AND owner = ${place.owner} AND "table" = ${place.table}
+      AND chunk = ${place.chunk}::int AND position = ANY (${stored.map(({ position }) => position)}::int[])`;
+    await restoreDecisions(tx, { jobId, scope }, added);
+  }
   if (counted.length > 0) await count(tx, place, first + rows.length, parseOrNull(overflow?.counts ?? null), counted);
 }
 

@@ -5,7 +5,9 @@ import type { Database, Transaction } from "../store/database.ts";
 import { parseOrNull, searchable } from "../store/text.ts";
 import { fenced, type Lease } from "../tasks/lease.ts";
 import { addRows } from "./add-rows.ts";
+import { setDecisionsAside } from "./decisions.ts";
 import { digestOf } from "./digest.ts";
+import { scopeOf } from "./select-rows.ts";
 import { type Delta, deleteRows, lockDirtyRows, moveRows, tally } from "./tally.ts";
 
 export function fencedDirtyStore(db: Database, lease: Lease): StreamDirtyStore {
@@ -23,6 +25,7 @@ export function fencedDirtyStore(db: Database, lease: Lease): StreamDirtyStore {
         const where = Prisma.sql`"jobId" = ${jobId}::uuid AND owner = ${owner}
           ${table === undefined ? Prisma.empty : Prisma.sql`AND "table" = ${searchable(table)}`}
           ${chunk === undefined ? Prisma.empty : Prisma.sql`AND chunk = ${chunk}::int`}`;
+        await setDecisionsAside(tx, scopeOf({ id: lease.runId, ...lease }), where);
         await deleteRows(tx, where);
         await deleteOverflows(tx, where);
       }),
@@ -52,6 +55,7 @@ async function deleteOverflows(tx: Transaction, where: Prisma.Sql): Promise<void
   await tally(tx, gone);
 }
 
+/** Only those that still say why the target differs: not of a table that was read again, nor from when the job was of another kind. */
 export async function knownDirtyRows(
   db: Transaction,
   jobId: string,
@@ -61,6 +65,9 @@ export async function knownDirtyRows(
   const rows = await db.$queryRaw<{ content: string; replayed: boolean; edits: string | null }[]>`
     SELECT content, state = 'replayed' AS replayed, edits FROM "DirtyRow"
     WHERE digest = ANY (${identities.map((identity) => digestOf(jobId, table, identity))}::uuid[]) AND state <> 'superseded'
+      AND EXISTS (
+        SELECT FROM "DirtyGroup" g JOIN "Job" job ON job.id = g."jobId"
+        WHERE g.id = "groupId" AND NOT reread AND stream = (job.kind = 'cdc'))
     ORDER BY id`;
   return rows.map(({ content, replayed, edits }) => ({
     row: JSON.parse(content),

@@ -27,6 +27,15 @@ export function checkEdits(row: DirtyRowResource, edits: DirtyEdits): void {
       const columns = row.values.map((it) => it.column);
       throw refuse(words(`The row has no column "${column}".`, `该行没有列“${column}”。`), suggest(column, columns));
     }
+    if (value !== null && /\p{Cs}/u.test(value)) {
+      throw refuse(
+        words(`The edit of "${column}" holds half of a surrogate pair.`, `“${column}”修改后的值含有不完整的代理对。`),
+        words(
+          "No database can store that. Remove it, or give the whole character.",
+          "数据库无法保存它。请删除，或给出完整的字符。",
+        ),
+      );
+    }
     if (original.hex && value !== null && (value.length % 2 === 1 || /[^\da-f]/i.test(value))) {
       throw refuse(
         words(

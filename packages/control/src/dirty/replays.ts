@@ -7,23 +7,25 @@ import {
   DriftlessError,
   grouped,
   type ReplayResult,
+  type Words,
   words,
 } from "@driftless/spec";
 import { Prisma } from "../generated/client.ts";
 import { resolveVersion } from "../jobs/endpoints.ts";
-import { jobFacts, requireJob } from "../jobs/job-resource.ts";
+import type { JobRow } from "../jobs/job-resource.ts";
 import { addToTimeline } from "../jobs/timeline.ts";
-import { requireJobAction } from "../lifecycle/actions.ts";
 import { requireRun } from "../runs/run-resource.ts";
 import { databaseNow, type Transaction } from "../store/database.ts";
 import type { Store } from "../store/store.ts";
 import { editsColumn } from "./edits.ts";
+import { ReplayTurn } from "./replay-turn.ts";
 import { chosenIds, readRows, scopeOf } from "./select-rows.ts";
 import { lockDirtyRows, moveRows } from "./tally.ts";
 
 /** Results are stored after each slice, so a failure loses little of what was learnt. */
 const SLICE_ROWS = 250;
 const SLICE_MS = 120_000;
+const TURN_MS = SLICE_MS + 30_000;
 
 type Replayed = DirtyReplay["items"][number];
 
@@ -56,39 +58,51 @@ export class Replays {
   async replay(runId: string, choice: DirtyChoice, by: string): Promise<DirtyReplay> {
     const { db } = this.#store;
     const run = await requireRun(db, runId);
-    const job = await requireJob(db, run.job.name);
-    requireJobAction("replay", jobFacts(job));
-    const ids = await chosenIds(db, scopeOf(run), choice, { state: "open", limit: DIRTY_ROW_LIMITS.replayedPerCall });
-    const resolved = { ...(await resolveVersion(this.#store, job.id, job.version)), connectors: this.#connectors };
+    const turn = new ReplayTurn(db, run.job.name, TURN_MS);
     const items: Replayed[] = [];
-    for (let start = 0; start < ids.items.length; start += SLICE_ROWS) {
-      const rows = await readRows(db, ids.items.slice(start, start + SLICE_ROWS));
-      const given = rows.map((row) => ({ row, edits: editsColumn(row.edits) === null ? undefined : row.edits }));
-      // Not the request's signal: a caller who leaves must not keep written rows from being marked so.
-      const deadline = AbortSignal.timeout(SLICE_MS);
-      const results = await replay(resolved, given, deadline).catch((error: unknown) => {
-        throw deadline.aborted ? tooSlow() : error;
-      });
-      const slice = rows.map(({ id }, index) => ({ id, ...(results[index] as ReplayResult) }));
-      await db.$transaction(async (tx) => {
-        await lockDirtyRows(tx, job.id);
-        await storeResults(tx, rows, slice);
-      });
-      items.push(...slice);
+    try {
+      await turn.take();
+      const ids = await chosenIds(db, scopeOf(run), choice, { state: "open", limit: DIRTY_ROW_LIMITS.replayedPerCall });
+      for (let start = 0; start < ids.items.length; start += SLICE_ROWS)
+        items.push(...(await this.#replaySlice(await turn.take(), ids.items.slice(start, start + SLICE_ROWS))));
+      return { items, nextCursor: ids.nextCursor };
+    } finally {
+      if (items.length > 0) await addToTimeline(db, run.jobId, [{ kind: "action", message: replayWords(items, by) }]);
+      await turn.release();
     }
-    const [tried, written] = [items, items.filter(({ outcome }) => outcome === "written")].map((it) =>
-      grouped(it.length),
-    );
-    const message = words(
-      `${by} replayed ${tried} of the dirty rows: ${written} written.`,
-      `${by} 重放了 ${tried} 行脏数据，其中 ${written} 行已写入。`,
-    );
-    if (items.length > 0) await addToTimeline(db, job.id, [{ kind: "action", message }]);
-    return { items, nextCursor: ids.nextCursor };
+  }
+
+  async #replaySlice(job: JobRow, ids: readonly bigint[]): Promise<Replayed[]> {
+    const { db } = this.#store;
+    const resolved = { ...(await resolveVersion(this.#store, job.id, job.version)), connectors: this.#connectors };
+    // A row may have been dismissed or superseded during the slices before.
+    const rows = (await readRows(db, ids)).filter(({ state }) => state === "open");
+    const given = rows.map((row) => ({ row, edits: editsColumn(row.edits) === null ? undefined : row.edits }));
+    // Not the request's signal: a caller who leaves must not keep written rows from being marked so.
+    const deadline = AbortSignal.timeout(SLICE_MS);
+    const results = await replay(resolved, given, deadline).catch((error: unknown) => {
+      throw deadline.aborted ? tooSlow() : error;
+    });
+    const slice = rows.map(({ id }, index) => ({ id, ...(results[index] as ReplayResult) }));
+    await db.$transaction(async (tx) => {
+      await lockDirtyRows(tx, job.id);
+      await storeResults(tx, rows, slice);
+    });
+    return slice;
   }
 }
 
-/** Meanwhile a row may have been edited, dismissed, superseded by its stream, or replayed by another call. */
+function replayWords(items: readonly Replayed[], by: string): Words {
+  const [tried, written] = [items, items.filter(({ outcome }) => outcome === "written")].map((it) =>
+    grouped(it.length),
+  );
+  return words(
+    `${by} replayed ${tried} of the dirty rows: ${written} written.`,
+    `${by} 重放了 ${tried} 行脏数据，其中 ${written} 行已写入。`,
+  );
+}
+
+/** Meanwhile a row may have been edited, dismissed, or superseded by its stream. */
 async function storeResults(
   tx: Transaction,
   rows: readonly DirtyRowResource[],
@@ -100,12 +114,10 @@ async function storeResults(
     FROM unnest(
       ${results.map(({ id }) => id)}::bigint[],
       ${results.map(({ outcome }) => outcome)}::text[],
-      ${results.map(({ id: _, outcome, ...result }) => JSON.stringify({ outcome, ...result, at }))}::text[],
+      ${results.map(({ id: _, ...result }) => JSON.stringify({ ...result, at }))}::text[],
       ${rows.map(({ edits }) => JSON.stringify(edits))}::text[]
     ) AS given (id, outcome, replay, edits)
-    WHERE r.id = given.id AND (state IN ('open', 'dismissed')
-      -- The other call found in the target what this one had written.
-      OR outcome = 'written' AND starts_with(r.replay, '{"outcome":"superseded"'))
+    WHERE r.id = given.id AND state IN ('open', 'dismissed')
     RETURNING r.id, outcome`;
   for (const [outcome, state] of [
     ["written", "replayed"],

@@ -15,6 +15,7 @@ import { lockName, type Transaction } from "../store/database.ts";
 import { notFound } from "../store/not-found.ts";
 import { nameAfter, nameCursor, toPage } from "../store/paging.ts";
 import type { Store } from "../store/store.ts";
+import { forgetMatches } from "../verifications/last-verdict.ts";
 import { reconnectStreams } from "./edits.ts";
 import { readEndpoint } from "./endpoints.ts";
 
@@ -75,6 +76,7 @@ export class Connections {
         update: data,
       });
       if (saved && !vault.holds(saved.sealed, endpoint)) await reconnectStreams(tx, name);
+      if (saved && saved.shown !== shown) await forgetMatches(tx, name);
       return { connection: this.#toResource(row, await usesOf(tx, [name])), created: !saved };
     });
   }

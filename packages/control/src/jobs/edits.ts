@@ -1,8 +1,10 @@
 import { type Job, words } from "@driftless/spec";
 import { takesChanges } from "../lifecycle/facts.ts";
-import { chronicle } from "../runs/run-log.ts";
-import { keepRunning } from "../runs/steering.ts";
+import { chronicle, note } from "../runs/run-log.ts";
+import { sideWorkOf } from "../runs/run-resource.ts";
+import { keepRunning, stopRun } from "../runs/steering.ts";
 import type { Transaction } from "../store/database.ts";
+import { basisOf } from "../verifications/basis.ts";
 import type { JobRow } from "./job-resource.ts";
 import { addToTimeline } from "./timeline.ts";
 
@@ -28,7 +30,21 @@ export async function applyEdit(tx: Transaction, job: JobRow, { author, before, 
   await addToTimeline(tx, id, [{ kind: "edit", message }]);
   // What was asked of one kind of job means something else to the other.
   if (before && before.kind !== after.kind) await tx.jobRequest.deleteMany({ where: { jobId: id } });
+  await cancelOutdatedRepair(tx, job);
   if (lastRun && takesChanges(lastRun)) await keepRunning(tx, lastRun, job);
+}
+
+/** It would go on writing rows as the old version maps them, even beside a stream that has taken the new one. */
+async function cancelOutdatedRepair(tx: Transaction, job: JobRow): Promise<void> {
+  if (!job.sideRun || sideWorkOf(job) !== "repair") return;
+  const basis = await basisOf(tx, job.id, job.version);
+  if ((await tx.comparison.count({ where: { id: job.sideRun.id, basis } })) > 0) return;
+  const why = words(
+    "Cancelled, because an edit has changed what the job compares. Verify again.",
+    "任务的比对内容已被修改，修复因此取消。请重新校验。",
+  );
+  await note(tx, job.sideRun.id, "warn", why);
+  await stopRun(tx, job.sideRun);
 }
 
 /** An endless run retries for ever, so without this it would never try a connection's new address or password. */

@@ -1,11 +1,12 @@
-import { type JobResource, type Problem, remedyFor } from "@driftless/spec";
+import { type JobResource, type LastVerdict, type Problem, remedyFor } from "@driftless/spec";
 import type { Prisma } from "../generated/client.ts";
 import { jobActions } from "../lifecycle/actions.ts";
-import { isEndless, type JobFacts } from "../lifecycle/facts.ts";
+import { isEndless, isReplaying, type JobFacts } from "../lifecycle/facts.ts";
 import { BULKY_RUN_COLUMNS, RUN_CONTEXT, sideWorkOf, toRunBrief } from "../runs/run-resource.ts";
 import { lockName, type Transaction } from "../store/database.ts";
 import { notFound } from "../store/not-found.ts";
 import { parseOrNull } from "../store/text.ts";
+import type { StoredVerdict } from "../verifications/last-verdict.ts";
 
 export const WITH_LAST_RUN = { lastRun: { omit: BULKY_RUN_COLUMNS }, ...RUN_CONTEXT } as const;
 export type JobRow = Prisma.JobGetPayload<{ include: typeof WITH_LAST_RUN }>;
@@ -39,12 +40,24 @@ export function jobFacts(job: JobRow): JobFacts {
   const awaits = error && lastRun?.kind === kind ? remedyFor(error) : undefined;
   const lastRunEndless = lastRun !== null && isEndless(lastRun);
   const ofLastRun = { lastRunState: lastRun?.state, lastRunKind: lastRun?.kind, lastRunEndless, awaits };
-  return { state, kind, incremental, ...ofLastRun, side: sideWorkOf(job) };
+  return { state, kind, incremental, ...ofLastRun, side: sideWorkOf(job), replaying: isReplaying(job) };
 }
 
 /** Changes with every edit and with no run. The id keeps a job apart from a deleted one of the same name. */
 export function etagOf({ id, version, state }: JobRow): string {
   return `"${version}-${state}-${id.slice(-8)}"`;
+}
+
+function lastVerdictOf({ lastVerdict, lastRun, version }: JobRow): LastVerdict | null {
+  const last = parseOrNull<StoredVerdict>(lastVerdict);
+  if (!last) return null;
+  // A resumed run keeps its start, so its heartbeat is what shows it at work. A polling run always is.
+  const workedAt =
+    lastRun?.kind === "batch" && lastRun.id !== last.runId && lastRun[lastRun.polls ? "startedAt" : "heartbeatAt"];
+  return {
+    ...last,
+    outdated: last.jobVersion !== version || (workedAt instanceof Date && workedAt > new Date(last.at)),
+  };
 }
 
 export function toJobResource(row: JobRow, spec: string, now: Date): JobResource {
@@ -55,7 +68,7 @@ export function toJobResource(row: JobRow, spec: string, now: Date): JobResource
     spec: JSON.parse(spec),
     actions: jobActions(jobFacts(row)),
     lastRun: row.lastRun && toRunBrief(row.lastRun, row, now),
-    lastVerdict: parseOrNull(row.lastVerdict),
+    lastVerdict: lastVerdictOf(row),
     activeVerificationId: sideWorkOf(row) ? row.sideRunId : null,
     createdAt: row.createdAt.toISOString(),
     updatedAt: row.updatedAt.toISOString(),

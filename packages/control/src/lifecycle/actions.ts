@@ -14,8 +14,11 @@ import {
   NO_STREAM,
   NOT_ONLINE,
   type Obstacle,
+  OUTDATED,
   PAUSED,
   POLLING,
+  REPLAY_IN_THE_WAY,
+  REPLAYING,
   RUN_ACTIVE,
   SIDE_ACTIVE,
   SIDE_IN_THE_WAY,
@@ -25,9 +28,9 @@ import {
 
 /** The transition table. The API's `actions` and its refusals both come from here. */
 const JOB_ACTIONS: Record<JobAction, Obstacle<JobFacts>[]> = {
-  run: [JOB_PAUSED, DRAFT, RUN_ACTIVE, SIDE_IN_THE_WAY],
+  run: [JOB_PAUSED, DRAFT, RUN_ACTIVE, SIDE_IN_THE_WAY, REPLAY_IN_THE_WAY],
   edit: [],
-  delete: [RUN_ACTIVE, SIDE_ACTIVE],
+  delete: [RUN_ACTIVE, SIDE_ACTIVE, REPLAYING],
   pause: [
     NO_STREAM,
     JOB_PAUSED,
@@ -56,6 +59,7 @@ const JOB_ACTIONS: Record<JobAction, Obstacle<JobFacts>[]> = {
       hint: words("Approve once the job's run has stopped to ask for it.", "请在运行停下来等待批准之后再批准。"),
     },
     SIDE_IN_THE_WAY,
+    REPLAY_IN_THE_WAY,
   ],
   copy: [NO_STREAM, DRAFT],
   suspend: [NO_STREAM, DRAFT],
@@ -72,7 +76,7 @@ const JOB_ACTIONS: Record<JobAction, Obstacle<JobFacts>[]> = {
     DRAFT,
   ],
   verify: [COPYING, SIDE_ACTIVE, VERIFY_RUN_ACTIVE],
-  repair: [DRAFT, COPYING, POLLING, SIDE_ACTIVE, VERIFY_RUN_ACTIVE],
+  repair: [DRAFT, COPYING, POLLING, SIDE_ACTIVE, VERIFY_RUN_ACTIVE, REPLAYING],
   replay: [
     {
       applies: ({ kind }) => kind === "verify",
@@ -82,8 +86,14 @@ const JOB_ACTIONS: Record<JobAction, Obstacle<JobFacts>[]> = {
     },
     DRAFT,
     COPYING,
+    { ...VERIFYING, applies: ({ side }) => side === "repair" },
   ],
 };
+
+/** Two at once would each write a row without a key. It is not in the table, so that a replay does not hide its own button. */
+export function requireNoReplay(facts: JobFacts): void {
+  refuseIfBarred([REPLAYING], facts);
+}
 
 /** An endless run takes each edit at once, so it can become neither a draft nor another kind of job. */
 export function requireEdit(facts: JobFacts, kind: Job["kind"], draft: boolean): void {
@@ -134,8 +144,16 @@ const RUN_ACTIONS: Record<RunAction, Obstacle<RunFacts>[]> = {
     { ...PAUSED, applies: ({ jobState }) => jobState === "paused" },
     { ...NOT_ONLINE, applies: ({ jobState }) => jobState !== "online" },
     SIDE_IN_THE_WAY,
+    REPLAY_IN_THE_WAY,
   ],
 };
+
+const DIFFERENCES_OUTDATED: Obstacle<VerificationFacts> = { ...OUTDATED, applies: ({ outdated }) => outdated };
+
+/** Whoever confirmed a deletion did so for the rows that were compared then. */
+export function requireSameBasis(facts: VerificationFacts): void {
+  refuseIfBarred([DIFFERENCES_OUTDATED], facts);
+}
 
 const VERIFICATION_ACTIONS: Record<VerificationAction, Obstacle<VerificationFacts>[]> = {
   cancel: [
@@ -160,6 +178,7 @@ const VERIFICATION_ACTIONS: Record<VerificationAction, Obstacle<VerificationFact
       message: words("The verification found no difference.", "该校验没有发现差异。"),
       hint: words("Verify again to see the present state.", "请重新校验以查看当前状态。"),
     },
+    DIFFERENCES_OUTDATED,
     ...JOB_ACTIONS.repair.map((it) => ({ ...it, applies: ({ job }: VerificationFacts) => it.applies(job) })),
   ],
 };

@@ -10,6 +10,7 @@ export interface JobFacts {
   /** The request that its run has stopped to wait for. */
   awaits: "approve" | "copy" | undefined;
   side: SideWork;
+  replaying: boolean;
 }
 
 /** What the job's side run is queued for or doing. */
@@ -22,6 +23,8 @@ export interface VerificationFacts {
   /** A batch or CDC run does it as part of its own work. */
   embedded: boolean;
   differences: number;
+  /** The job no longer compares what it did. */
+  outdated: boolean;
 }
 
 export interface RunFacts {
@@ -34,10 +37,15 @@ export interface RunFacts {
   kind: Job["kind"];
   isSide: boolean;
   side: SideWork;
+  replaying: boolean;
 }
 
 export function isActive(state: RunState | undefined): boolean {
   return state === "queued" || state === "running";
+}
+
+export function isReplaying({ replayUntil }: { replayUntil: Date | null }): boolean {
+  return replayUntil !== null && replayUntil > new Date();
 }
 
 /** A run that does not end by itself: CDC, or polling. */

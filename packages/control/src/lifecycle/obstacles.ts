@@ -60,6 +60,27 @@ export const VERIFY_RUN_ACTIVE: Obstacle<JobFacts> = {
   applies: ({ lastRunKind, lastRunState }) => lastRunKind === "verify" && isActive(lastRunState),
 };
 
+export const OUTDATED = {
+  code: "verification-outdated",
+  message: words(
+    "The job's databases, tables, filters or mappings have changed since the verification.",
+    "该校验之后，任务的数据库、表、过滤条件或映射已被修改。",
+  ),
+  hint: words("Verify again, and repair what that finds.", "请重新校验，再修复新发现的差异。"),
+};
+
+export const REPLAYING: Obstacle<{ replaying: boolean }> = {
+  applies: ({ replaying }) => replaying,
+  code: "replay-active",
+  message: words("Dirty rows of this job are being replayed.", "该任务的脏数据正在重放。"),
+  hint: words("Try again once that has ended.", "请等重放结束后再试。"),
+};
+
+export const REPLAY_IN_THE_WAY: Obstacle<{ kind: Job["kind"]; replaying: boolean }> = {
+  ...REPLAYING,
+  applies: ({ kind, replaying }) => kind === "batch" && replaying,
+};
+
 /** A mere verification does not hold up a batch run: the run cancels it. */
 export const SIDE_IN_THE_WAY: Obstacle<{ kind: Job["kind"]; side: SideWork }> = {
   ...VERIFYING,

@@ -1,7 +1,7 @@
 import type { RunBrief, RunPhase, RunResource, RunVerdict } from "@driftless/spec";
 import type { Prisma, Run } from "../generated/client.ts";
 import { runActions } from "../lifecycle/actions.ts";
-import { isActive, type RunFacts, type SideWork } from "../lifecycle/facts.ts";
+import { isActive, isReplaying, type RunFacts, type SideWork } from "../lifecycle/facts.ts";
 import { databaseNow, type Transaction } from "../store/database.ts";
 import { isUuid, notFound } from "../store/not-found.ts";
 import { parseOrNull } from "../store/text.ts";
@@ -37,6 +37,7 @@ export function runFacts({ id, number, state, kind, cancelRequested }: BriefRun,
     jobState: job.state,
     sameKind: job.kind === kind,
     side: sideWorkOf(job),
+    replaying: isReplaying(job),
   };
   return { state, kind, cancelRequested, isSide: number === null, ...ofJob };
 }

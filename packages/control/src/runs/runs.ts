@@ -6,7 +6,7 @@ import { forgetApprovals } from "../requests/request-store.ts";
 import { type Database, databaseNow, type Transaction } from "../store/database.ts";
 import { numberAfter, toPage } from "../store/paging.ts";
 import { DEFAULT_POOL, type TaskQueue } from "../tasks/queue.ts";
-import { openOwnComparison, restartOwnComparison } from "../verifications/own-comparison.ts";
+import { openOwnComparison } from "../verifications/own-comparison.ts";
 import { chronicle, chronicleRoutine } from "./run-log.ts";
 import { BULKY_RUN_COLUMNS, readRun, requireRun, runFacts, toRunBrief } from "./run-resource.ts";
 import { cancelOvertakenVerification, keepRunning, stopRun, taskKindOf } from "./steering.ts";
@@ -77,7 +77,6 @@ export class Runs {
         `由 ${by} 继续，使用任务的第 ${version} 版。`,
       );
       await chronicle(tx, ended, "action", line);
-      if (ended.kind === "verify" && ended.jobVersion !== version) await restartOwnComparison(tx, id, version);
       await keepRunning(tx, ended, ended.job);
     });
     this.#queue.offerSoon(await this.#db.task.findMany({ where: { runId: id } }));

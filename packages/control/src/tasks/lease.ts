@@ -13,6 +13,8 @@ export interface Lease {
   endless: boolean;
   runId: string;
   jobId: string;
+  /** An edit moves an endless run's version on at once, while this attempt still has the old one. */
+  jobVersion: number;
 }
 
 export function isLeaseLost(error: unknown): boolean {

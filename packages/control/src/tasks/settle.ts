@@ -1,4 +1,5 @@
 import { type Problem, type Progress, problem, type RunSummary, remedyFor, type Words, words } from "@driftless/spec";
+import { outdateEarlierRuns } from "../dirty/earlier-runs.ts";
 import type { Prisma, Run, Task } from "../generated/client.ts";
 import { positionsColumn, positionsIn } from "../runs/positions.ts";
 import { chronicle, note } from "../runs/run-log.ts";
@@ -68,6 +69,7 @@ export async function settle(tx: Transaction, task: Task, outcome: Outcome): Pro
     },
     omit: BULKY_RUN_COLUMNS,
   });
+  if (summary && run.kind === "batch" && next.state === "succeeded") await outdateEarlierRuns(tx, run, summary);
   await settleVerdicts(tx, task.id, settled, summary);
   if (run.polls) await countKeptDirtyRows(tx, run.id);
   if (outcome.kind === "crashed") await chronicle(tx, run, "restart", outcome.cause, "warn");

@@ -50,28 +50,30 @@ export class Tasks {
         WHERE id = ${ticket.id}::uuid AND epoch = ${ticket.epoch} AND state = 'ready'
         RETURNING id AS "taskId", epoch, "runId"`;
       if (!lease) return undefined;
-      const [run] = await tx.$queryRaw<[Pick<Run, "id" | "jobId" | "kind" | "polls">]>`
+      const [run] = await tx.$queryRaw<[Pick<Run, "id" | "jobId" | "jobVersion" | "kind" | "polls">]>`
         UPDATE "Run" SET state = 'running', phase = 'checking', attempt = attempt + 1, "restartRequested" = false,
           "startedAt" = coalesce("startedAt", now()), "heartbeatAt" = now()
-        WHERE id = ${lease.runId}::uuid RETURNING id, "jobId", kind, polls`;
+        WHERE id = ${lease.runId}::uuid RETURNING id, "jobId", "jobVersion", kind, polls`;
       if (run.kind !== "verify")
         await tx.jobRequest.updateMany({ where: { jobId: run.jobId, given: false }, data: { given: true } });
       await chronicleRoutine(tx, run, "restart", words(`Taken by worker ${worker}.`, `由 worker ${worker} 接手。`));
-      return { ...lease, jobId: run.jobId, kind: run.kind, endless: isEndless(run) };
+      return { ...lease, jobId: run.jobId, jobVersion: run.jobVersion, kind: run.kind, endless: isEndless(run) };
     });
   }
 
-  async assignment({ runId, jobId }: Lease): Promise<Assignment> {
+  async assignment(lease: Lease): Promise<Assignment> {
+    const { runId, jobId, jobVersion } = lease;
     const { db } = this.#store;
     const run = await requireRun(db, runId);
     const common = {
-      ...(await resolveVersion(this.#store, jobId, run.jobVersion)),
+      ...(await resolveVersion(this.#store, jobId, jobVersion)),
       runId,
       continuing: run.attempt > 1,
     };
-    if (run.kind === "verify") return { ...common, requests: [], verification: await orderOf(db, runId) };
+    if (run.kind === "verify")
+      return { ...common, requests: [], verification: await fenced(db, lease, (tx) => orderOf(tx, lease)) };
     const requests = await requestsOf(db, { jobId, given: true });
-    return { ...common, requests, verifiedAt: await lastVerifiedAt(db, jobId) };
+    return { ...common, requests, verifiedAt: await lastVerifiedAt(db, jobId, common.job) };
   }
 
   /** Extends the lease, and says what is wanted of its holder. */

@@ -1,11 +1,14 @@
 import type { VerifyHost } from "@driftless/engine";
 import type { RepairRequest, VerificationTrigger } from "@driftless/spec";
-import { words } from "@driftless/spec";
+import { DriftlessError, words } from "@driftless/spec";
 import type { Job, Run } from "../generated/client.ts";
+import { OUTDATED } from "../lifecycle/obstacles.ts";
 import { note } from "../runs/run-log.ts";
-import type { Transaction } from "../store/database.ts";
+import { databaseNow, type Transaction } from "../store/database.ts";
 import { parseOrNull } from "../store/text.ts";
+import type { Lease } from "../tasks/lease.ts";
 import { DEFAULT_POOL } from "../tasks/queue.ts";
+import { basisOf } from "./basis.ts";
 import { readChosen } from "./differences.ts";
 
 // A run of kind verify is one comparison, which has the run's id.
@@ -23,8 +26,9 @@ interface Origin {
 
 export async function openOwnComparison(tx: Transaction, run: Run, { repair, ...origin }: Origin): Promise<void> {
   const { id, jobId, jobVersion } = run;
+  const [basis, createdAt] = [await basisOf(tx, jobId, jobVersion), await databaseNow(tx)];
   await tx.comparison.create({
-    data: { id, runId: id, jobId, jobVersion, ...origin, repair: repair && JSON.stringify(repair) },
+    data: { id, runId: id, jobId, jobVersion, basis, createdAt, ...origin, repair: repair && JSON.stringify(repair) },
   });
   await tx.run.update({ where: { id }, data: { comparisonId: id }, select: { id: true } });
 }
@@ -47,18 +51,35 @@ export async function startSideRun(tx: Transaction, job: Job, origin: Origin): P
   return run.id;
 }
 
-/** What was compared under one version of a job proves nothing about another. */
-export async function restartOwnComparison(tx: Transaction, id: string, jobVersion: number): Promise<void> {
-  await tx.comparisonPart.deleteMany({ where: { comparisonId: id } });
-  await tx.difference.deleteMany({ where: { comparisonId: id } });
-  await tx.comparison.updateMany({ where: { id }, data: { jobVersion, report: null, digest: null, judgedAt: null } });
+/**
+ * What the engine is asked to do. Saved progress is dropped if it is of other rows than the job compares now, or if
+ * another verification or a repair came while the run was stopped.
+ */
+export async function orderOf(tx: Transaction, lease: Lease): Promise<Pick<VerifyHost, "id" | "repair">> {
+  const { runId: id, jobId, jobVersion } = lease;
+  const stored = await tx.comparison.findUnique({ where: { id }, omit: { report: true } });
+  if (!stored) return { id };
+  const basis = await basisOf(tx, jobId, jobVersion);
+  const repair = parseOrNull<StoredRepair>(stored.repair);
+  if (repair) {
+    if (stored.basis !== basis) throw new DriftlessError({ side: "job", ...OUTDATED });
+    const only = repair.ids && (await readChosen(tx, repair.of, repair.ids));
+    return { id, repair: { deleteExtra: repair.deleteExtra ?? false, only } };
+  }
+  const later = { jobId, createdAt: { gt: stored.createdAt } };
+  if (stored.basis !== basis || (stored.trigger === "run" && (await tx.comparison.count({ where: later })) > 0))
+    await startOver(tx, lease, basis);
+  await tx.comparison.updateMany({ where: { id }, data: { jobVersion } });
+  return { id };
 }
 
-/** What the engine is asked to do. */
-export async function orderOf(db: Transaction, id: string): Promise<Pick<VerifyHost, "id" | "repair">> {
-  const stored = await db.comparison.findUnique({ where: { id }, select: { repair: true } });
-  const repair = parseOrNull<StoredRepair>(stored?.repair ?? null);
-  if (!repair) return { id };
-  const only = repair.ids && (await readChosen(db, repair.of, repair.ids));
-  return { id, repair: { deleteExtra: repair.deleteExtra ?? false, only } };
+async function startOver(tx: Transaction, { taskId, runId: id }: Lease, basis: string): Promise<void> {
+  await tx.comparisonPart.deleteMany({ where: { comparisonId: id } });
+  await tx.difference.deleteMany({ where: { comparisonId: id } });
+  const createdAt = await databaseNow(tx);
+  await tx.comparison.updateMany({
+    where: { id },
+    data: { basis, createdAt, report: null, digest: null, judgedAt: null },
+  });
+  await tx.task.updateMany({ where: { id: taskId }, data: { compared: 0 } });
 }

@@ -15,7 +15,7 @@ import {
 import { actOnJob } from "../jobs/act-on-job.ts";
 import { resolveVersion } from "../jobs/endpoints.ts";
 import { addToTimeline } from "../jobs/timeline.ts";
-import { requireVerificationAction } from "../lifecycle/actions.ts";
+import { requireSameBasis, requireVerificationAction } from "../lifecycle/actions.ts";
 import type { Transaction } from "../store/database.ts";
 import { notFound } from "../store/not-found.ts";
 import { rowId } from "../store/paging.ts";
@@ -46,7 +46,7 @@ export class Repairs {
 
   async preview(id: string, request: RepairRequest, query: PageQuery): Promise<Page<RepairPreviewItem>> {
     const { db } = this.#store;
-    const row = await requireComparison(db, id);
+    const row = await this.#current(id);
     const page = await pageOfDifferences(db, await chosenBy(db, id, request), query);
     const options = { deleteExtra: request.deleteExtra ?? false };
     const steps = page.items.length > 0 ? await previewRepair(await this.#resolve(row), page.items, options) : [];
@@ -56,7 +56,8 @@ export class Repairs {
   async start(id: string, request: RepairRequest, by: string): Promise<VerificationResource> {
     const { name } = (await requireComparison(this.#store.db, id)).job;
     return actOnJob(this.#store.db, this.#queue, { action: "repair", name }, async (tx, job) => {
-      requireVerificationAction("repair", verificationFacts(await requireComparison(tx, id), job));
+      const found = await requireComparison(tx, id);
+      requireVerificationAction("repair", verificationFacts(found, found.job));
       await chosenBy(tx, id, request);
       const { deleteExtra } = request;
       const ids = request.ids && [...new Set(request.ids)];
@@ -74,7 +75,7 @@ export class Repairs {
   /** The first piece comes only once the engine has begun, so that a side that is down is an error and not a short file. */
   async *script(id: string, request: RepairRequest): AsyncGenerator<string> {
     const { db } = this.#store;
-    const row = await requireComparison(db, id);
+    const row = await this.#current(id);
     const filter = await chosenBy(db, id, request);
     let lead = request.ids ? "" : caveats(row, await db.difference.count({ where: filter }));
     const options = { deleteExtra: request.deleteExtra ?? false };
@@ -83,6 +84,12 @@ export class Repairs {
       lead = "";
     }
     yield lead;
+  }
+
+  async #current(id: string): Promise<ComparisonRow> {
+    const row = await requireComparison(this.#store.db, id);
+    requireSameBasis(verificationFacts(row, row.job));
+    return row;
   }
 
   async #resolve({ job }: ComparisonRow): Promise<ResolvedJob> {

@@ -1,10 +1,12 @@
 import { isDeepStrictEqual } from "node:util";
-import type { Comparison, LastVerdict, RunSummary, VerificationTrigger } from "@driftless/spec";
-import type { JobKind, Run } from "../generated/client.ts";
+import type { Comparison, Job, RunSummary, Verdict, VerificationTrigger } from "@driftless/spec";
+import type { Comparison as ComparisonRow, JobKind, Run } from "../generated/client.ts";
 import { addToTimeline } from "../jobs/timeline.ts";
 import { databaseNow, type Transaction } from "../store/database.ts";
 import { parseOrNull } from "../store/text.ts";
 import type { Lease } from "../tasks/lease.ts";
+import { basisOf } from "./basis.ts";
+import { offerVerdict } from "./last-verdict.ts";
 import { entriesFor } from "./timeline-entries.ts";
 
 export interface ComparisonNews {
@@ -13,7 +15,7 @@ export interface ComparisonNews {
   ended: boolean;
 }
 
-type Reporter = Pick<Lease, "taskId" | "runId" | "jobId" | "kind">;
+type Reporter = Pick<Lease, "taskId" | "runId" | "jobId" | "jobVersion" | "kind">;
 
 const TRIGGERS: Record<JobKind, VerificationTrigger> = { batch: "copy", cdc: "stream", verify: "run" };
 
@@ -23,16 +25,21 @@ export function hasVerdict(kind: JobKind, { report, ended }: ComparisonNews): bo
 }
 
 /** A batch or CDC run chooses ids of its own, and we first hear of one in a save or a report. */
-export async function ensureComparison(tx: Transaction, { runId, kind }: Reporter, id: string): Promise<void> {
-  const created = await tx.$executeRaw`
-    INSERT INTO "Comparison" (id, "jobId", "jobVersion", "runId", trigger)
-    SELECT ${id}::uuid, "jobId", "jobVersion", id, ${TRIGGERS[kind]} FROM "Run" WHERE id = ${runId}::uuid
-    ON CONFLICT DO NOTHING`;
-  if (created === 0) return;
+export async function ensureComparison(
+  tx: Transaction,
+  { runId, jobId, jobVersion, kind }: Reporter,
+  id: string,
+): Promise<void> {
+  if ((await tx.comparison.count({ where: { id } })) > 0) return;
+  const [basis, now] = [await basisOf(tx, jobId, jobVersion), await databaseNow(tx)];
+  await tx.comparison.createMany({
+    data: { id, jobId, jobVersion, runId, basis, trigger: TRIGGERS[kind], createdAt: now },
+    skipDuplicates: true,
+  });
   // A run does one at a time, so an earlier one that never ended has been given up.
   await tx.comparison.updateMany({
     where: { runId, state: "running", id: { not: id } },
-    data: { state: "cancelled", finishedAt: await databaseNow(tx) },
+    data: { state: "cancelled", finishedAt: now },
   });
 }
 
@@ -46,7 +53,7 @@ export async function recordComparison(tx: Transaction, reporter: Reporter, news
   const digest = JSON.stringify(brief);
   const before = await tx.comparison.findUniqueOrThrow({
     where: { id },
-    select: { digest: true, jobVersion: true, judgedAt: true },
+    select: { id: true, jobId: true, runId: true, jobVersion: true, digest: true, judgedAt: true },
   });
   // A verdict comes in an event and again in the summary, and once more if the run dies in between.
   if (judged && before.judgedAt && isDeepStrictEqual(parseOrNull(before.digest), JSON.parse(digest))) return;
@@ -63,17 +70,25 @@ export async function recordComparison(tx: Transaction, reporter: Reporter, news
     data: { runId, state, error: null, report: JSON.stringify(report), digest, ...times },
   });
   await tx.run.updateMany({ where: { id: runId }, data: { comparisonId: id, verdict: judged ? verdict : undefined } });
-  if (!judged) return;
-  const { jobVersion } = before;
-  await setLastVerdict(tx, jobId, {
+  // A difference is no less certain for the verification having been cut short.
+  if (judged || (news.ended && verdict === "mismatch")) await offerRows(tx, { ...before, runId }, verdict, now);
+  if (judged) await addToTimeline(tx, jobId, entriesFor(report));
+}
+
+function offerRows(
+  tx: Transaction,
+  { id, jobId, jobVersion, runId }: Pick<ComparisonRow, "id" | "jobId" | "jobVersion" | "runId">,
+  verdict: Verdict,
+  at: Date,
+): Promise<void> {
+  return offerVerdict(tx, jobId, {
     check: "rows",
     verdict,
-    at: now.toISOString(),
+    at: at.toISOString(),
     jobVersion,
     runId,
     verificationId: id,
   });
-  await addToTimeline(tx, jobId, entriesFor(report));
 }
 
 /** Keeps the verdicts of an attempt that has ended, and ends the comparison that it leaves unfinished. */
@@ -88,16 +103,20 @@ export async function settleVerdicts(
   // An endless run's summary may repeat a verdict that is days old, and has expired.
   const fresh = kind !== "cdc" && !run.polls;
   const news = report && fresh ? { report, ended: kind === "batch" } : undefined;
-  if (news) await recordComparison(tx, { taskId, runId, jobId, kind }, news);
+  if (news) await recordComparison(tx, { taskId, runId, jobId, jobVersion, kind }, news);
   const now = await databaseNow(tx);
-  await tx.comparison.updateMany({
+  const unfinished = await tx.comparison.updateManyAndReturn({
     where: { runId, state: "running" },
     data: { state: run.state === "failed" ? "failed" : "cancelled", error, finishedAt: now },
+    omit: { report: true },
   });
+  for (const row of unfinished)
+    if (parseOrNull<Comparison>(row.digest)?.verdict === "mismatch") await offerRows(tx, row, "mismatch", now);
   if (!totals || (report && hasVerdict(kind, { report, ended: true }))) return;
-  if (!fresh && totals.verdict !== "mismatch") return;
+  // The totals of an overwrite that did not succeed may be those of rows that never reached the table.
+  if (totals.verdict !== "mismatch" && (!fresh || run.state !== "succeeded")) return;
   const verdict = totals.verdict === "source-changed" ? "inconclusive" : totals.verdict;
-  await setLastVerdict(tx, jobId, {
+  await offerVerdict(tx, jobId, {
     check: "totals",
     verdict,
     at: now.toISOString(),
@@ -107,11 +126,14 @@ export async function settleVerdicts(
   });
 }
 
-async function setLastVerdict(tx: Transaction, jobId: string, verdict: LastVerdict): Promise<void> {
-  await tx.job.updateMany({ where: { id: jobId }, data: { lastVerdict: JSON.stringify(verdict) } });
-}
-
-export async function lastVerifiedAt(db: Transaction, jobId: string): Promise<number | undefined> {
+/** Undefined has a stream with `verify: rows` verified at once, which it is owed if a restart cut the check of a copy short. */
+export async function lastVerifiedAt(db: Transaction, jobId: string, { verify }: Job): Promise<number | undefined> {
+  const latest = await db.comparison.findFirst({
+    where: { jobId, trigger: "stream" },
+    select: { judgedAt: true },
+    orderBy: { serial: "desc" },
+  });
+  if (verify === "rows" && latest && !latest.judgedAt) return undefined;
   const { _max } = await db.comparison.aggregate({ where: { jobId }, _max: { judgedAt: true } });
   return _max.judgedAt?.getTime();
 }

@@ -7,18 +7,24 @@ import { BULKY_RUN_COLUMNS } from "../runs/run-resource.ts";
 import type { Transaction } from "../store/database.ts";
 import { isUuid, notFound } from "../store/not-found.ts";
 import { parseOrNull } from "../store/text.ts";
+import { basisOf } from "./basis.ts";
 import type { StoredRepair } from "./own-comparison.ts";
 
 export const BRIEF_COMPARISON = { omit: { report: true }, include: { run: { omit: BULKY_RUN_COLUMNS } } } as const;
 const WITH_JOB = { ...BRIEF_COMPARISON.include, job: { include: WITH_LAST_RUN } } as const;
 type BriefComparison = Prisma.ComparisonGetPayload<typeof BRIEF_COMPARISON>;
-export type ComparisonRow = BriefComparison & { job: JobRow };
+export type ComparedJob = JobRow & { basis: string };
+export type ComparisonRow = BriefComparison & { job: ComparedJob };
+
+export async function withBasis(db: Transaction, job: JobRow): Promise<ComparedJob> {
+  return { ...job, basis: await basisOf(db, job.id, job.version) };
+}
 
 export async function requireComparison(db: Transaction, id: string): Promise<ComparisonRow> {
   const row =
     isUuid(id) && (await db.comparison.findUnique({ where: { id }, omit: { report: true }, include: WITH_JOB }));
   if (!row) throw notFound("verification", id);
-  return row;
+  return { ...row, job: await withBasis(db, row.job) };
 }
 
 export function digestOf({ digest }: BriefComparison): VerificationBrief["report"] {
@@ -31,7 +37,7 @@ export function countOfDifferences(row: BriefComparison): number {
   return missing + extra + changed;
 }
 
-export function verificationFacts(row: BriefComparison, job: JobRow): VerificationFacts {
+export function verificationFacts(row: BriefComparison, job: ComparedJob): VerificationFacts {
   const embedded = row.run.kind !== "verify";
   return {
     job: jobFacts(job),
@@ -39,10 +45,11 @@ export function verificationFacts(row: BriefComparison, job: JobRow): Verificati
     state: embedded ? row.state : row.run.state,
     cancelRequested: !embedded && row.run.cancelRequested,
     differences: countOfDifferences(row) + (digestOf(row)?.explained ?? 0),
+    outdated: row.basis !== job.basis,
   };
 }
 
-export function toVerificationBrief(row: BriefComparison, job: JobRow): VerificationBrief {
+export function toVerificationBrief(row: BriefComparison, job: ComparedJob): VerificationBrief {
   const facts = verificationFacts(row, job);
   const { error, startedAt, finishedAt } = facts.embedded ? { ...row, startedAt: row.createdAt } : row.run;
   const report = digestOf(row);
@@ -71,5 +78,5 @@ export function toVerificationBrief(row: BriefComparison, job: JobRow): Verifica
 export async function readVerification(db: Transaction, id: string): Promise<VerificationResource> {
   const row = isUuid(id) && (await db.comparison.findUnique({ where: { id }, include: WITH_JOB }));
   if (!row) throw notFound("verification", id);
-  return { ...toVerificationBrief(row, row.job), report: parseOrNull(row.report) };
+  return { ...toVerificationBrief(row, await withBasis(db, row.job)), report: parseOrNull(row.report) };
 }

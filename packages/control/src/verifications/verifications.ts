@@ -23,6 +23,7 @@ import {
   requireComparison,
   toVerificationBrief,
   verificationFacts,
+  withBasis,
 } from "./verification-resource.ts";
 
 /** A job's verifications row by row, whatever started them. */
@@ -46,7 +47,7 @@ export class Verifications {
   }
 
   async list(name: string, query: PageQuery): Promise<Page<VerificationBrief>> {
-    const job = await requireJob(this.#db, name);
+    const job = await withBasis(this.#db, await requireJob(this.#db, name));
     const rows = await this.#db.comparison.findMany({
       where: { jobId: job.id, serial: { lt: numberAfter(query) } },
       ...BRIEF_COMPARISON,

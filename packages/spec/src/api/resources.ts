@@ -106,7 +106,7 @@ export const jobResourceSchema = z
     spec: jobSchema,
     actions: z.array(jobActionSchema).describe("What is allowed now"),
     lastRun: orNull(runBriefSchema),
-    lastVerdict: orNull(lastVerdictSchema).describe("The newer of the last verification and the last check of totals"),
+    lastVerdict: orNull(lastVerdictSchema).describe("Of the last verification, or of a batch run's own check"),
     activeVerificationId: z.string().nullable().describe("The Verify now or the repair that is queued or running"),
     createdAt: instant,
     updatedAt: instant,

@@ -23,6 +23,7 @@ export const lastVerdictSchema = z
     jobVersion: z.int(),
     runId: z.string(),
     verificationId: z.string().nullable().describe("Null for totals"),
+    outdated: z.boolean().describe("The job has been edited since, or another batch run has been at work"),
   })
   .meta({ id: "LastVerdict" });
 export type LastVerdict = z.infer<typeof lastVerdictSchema>;

@@ -1,0 +1,28 @@
+import { hash } from "node:crypto";
+import { isUrl, type Job } from "@driftless/spec";
+import { endsOf } from "../jobs/endpoints.ts";
+import { versionOf } from "../jobs/job-resource.ts";
+import type { Transaction } from "../store/database.ts";
+import { searchable } from "../store/text.ts";
+
+/** Any other key is taken to change what is compared, which is the safe side for one that is added later. */
+const INDIFFERENT = ["speed", "dirty", "verify", "poll", "sql", "maxShrink", "schemaChanges", "verifyEvery"];
+
+function without(settings: object): [string, unknown][] {
+  return Object.entries(settings).filter(([key]) => !INDIFFERENT.includes(key));
+}
+
+/**
+ * Equal for two versions of a job that hold the same rows of the same databases against each other. Saved connections
+ * count as they are now, and secrets not at all.
+ */
+export async function basisOf(db: Transaction, jobId: string, version: number): Promise<string> {
+  const job: Job = JSON.parse((await versionOf(db, jobId, version)).spec);
+  const connections = await db.connection.findMany({
+    where: { name: { in: endsOf(job).flatMap(([, text]) => (isUrl(text) ? [] : searchable(text))) } },
+    select: { name: true, shown: true },
+    orderBy: { name: "asc" },
+  });
+  const { cdc = {}, ...rest } = job;
+  return hash("sha256", JSON.stringify([without(rest), without(cdc), connections]), "base64url");
+}
