@@ -47,12 +47,10 @@ export function VerificationState({
 }
 
 /** The job's last verdict and its age. A match is not green once the job or its target has changed since. */
-export function LastVerdict({ job: { lastVerdict, lastRun, version } }: { job: JobResource }): ReactNode {
+export function LastVerdict({ job: { lastVerdict, version } }: { job: JobResource }): ReactNode {
   const t = useTranslations();
   if (!lastVerdict) return <VerdictBadge verdict={null} />;
-  const { check, verdict, at, runId, verificationId, jobVersion } = lastVerdict;
-  const copiedSince = lastRun?.kind === "batch" && lastRun.id !== runId && (lastRun.startedAt ?? "") > at;
-  const outdated = copiedSince ? "beforeRun" : jobVersion === version ? undefined : "beforeEdit";
+  const { check, verdict, at, runId, verificationId, jobVersion, outdated } = lastVerdict;
   const look = VERDICT_LOOKS[verdict];
   return (
     <Link
@@ -66,7 +64,7 @@ export function LastVerdict({ job: { lastVerdict, lastRun, version } }: { job: J
       </Badge>
       <span className="text-xs text-muted group-hover:underline">
         <Ago instant={at} />
-        {outdated && ` · ${t(`verification.${outdated}`)}`}
+        {outdated && ` · ${t(jobVersion === version ? "verification.beforeRun" : "verification.beforeEdit")}`}
       </span>
     </Link>
   );
