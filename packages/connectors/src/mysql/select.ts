@@ -119,11 +119,11 @@ function hashed(part: HashedPart, inUtc: boolean): string {
   const inUtf8 = mayBeUndecodable || !native?.charset || native.charset.startsWith("utf8");
   const bytes = inUtf8 ? read : `CONVERT(${read} USING utf8mb4)`;
   const fractional = type.kind === "decimal" ? type.scale !== 0 : "precision" in type && type.precision > 0;
+  const trimmed = `TRIM(TRAILING '.' FROM TRIM(TRAILING '0' FROM ${read}))`;
   const spelt = {
     plain: read,
-    trimmed: fractional
-      ? `IF(LOCATE('.', ${read}), TRIM(TRAILING '.' FROM TRIM(TRAILING '0' FROM ${read})), ${read})`
-      : read,
+    // A time's fields have a fixed width, so it is safe to trim without a point too. Each mention costs a conversion.
+    trimmed: !fractional ? read : type.kind === "decimal" ? `IF(LOCATE('.', ${read}), ${trimmed}, ${read})` : trimmed,
     text: `CONCAT(LENGTH(${bytes}), ':', CAST(${bytes} AS BINARY))`,
     bytes: `SHA2(${bytes}, 256)`,
   }[spelling];
