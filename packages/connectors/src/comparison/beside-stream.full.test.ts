@@ -203,3 +203,14 @@ test("a table or a column that the stream has yet to add is lag, and one that th
   await pair.target.query("DROP TABLE u");
   await expect.poll(verdicts, { timeout: 60_000 }).toEqual(["match", "mismatch"]);
 });
+
+test("rows without a key that a cascade has set to NULL since the checkpoint are no difference", async () => {
+  const pair = await streamPair(
+    postgresDatabase,
+    `CREATE TABLE p (id INT PRIMARY KEY); CREATE TABLE c (p INT, FOREIGN KEY (p) REFERENCES p (id) ON DELETE SET NULL);
+     INSERT INTO p VALUES (1); INSERT INTO c VALUES (1)`,
+  );
+  await pair.catchUp();
+  await pair.source.query("DELETE FROM p");
+  expect(await jobs.verify(pair.source, pair.target, CDC)).toMatchObject({ verdict: "inconclusive", differences: [] });
+});

@@ -145,8 +145,13 @@ export class TableTouches {
     )
       return false;
     const values = new Set(images.map((row) => textOf(cellBytes(parent, row, from))));
+    // Where the foreign key is part of what identifies a row, setting it to NULL makes the row another.
+    const { key } = this.pairing;
+    const gainsNulls =
+      [cascade.onDelete, cascade.onUpdate].includes("set-null") && (key.length === 0 || key.includes(place));
     const holdsOne = (row: Values | undefined): boolean => {
       const text = row?.[place];
+      if (text === null) return gainsNulls;
       return typeof text === "string" && values.has(this.pairing.forms[place]?.(text) ?? text);
     };
     for (const mismatches of this.byId.values())
