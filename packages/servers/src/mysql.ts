@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import { existsSync } from "node:fs";
-import { cp, mkdir, rename, rm, writeFile } from "node:fs/promises";
+import { cp, mkdir, mkdtemp, rename, rm, writeFile } from "node:fs/promises";
+import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { isRoot } from "./account.ts";
 import { runCommand } from "./command.ts";
@@ -26,7 +27,8 @@ export async function startMysqlServer(options: MysqlOptions): Promise<Server> {
   const { folder, password, tls, args = [] } = options;
   const program = await locateProgram(mysqlProgram(options.flavor), options.report);
   const data = join(folder, "data");
-  await mkdir(folder, { recursive: true, mode: 0o700 });
+  const scratch = join(folder, "tmp");
+  await mkdir(scratch, { recursive: true, mode: 0o700 });
   if (!existsSync(data)) {
     const template = await emptyDataDirectory(program, options);
     await cp(template, `${data}.new`, { recursive: true });
@@ -37,7 +39,7 @@ export async function startMysqlServer(options: MysqlOptions): Promise<Server> {
     return join(folder, name);
   };
   const flags = [
-    ...commonFlags(program, data),
+    ...commonFlags(program, data, scratch),
     `--bind-address=${LOOPBACK}`,
     // Relative to the data directory: a socket's path may have only about 100 characters.
     "--socket=mysqld.sock",
@@ -67,8 +69,10 @@ function isMariadb(program: Program): boolean {
   return program.version.includes("MariaDB");
 }
 
-function commonFlags(program: Program, data: string): string[] {
-  return ["--no-defaults", `--basedir=${program.prefix}`, `--datadir=${data}`, ...(isRoot() ? ["--user=root"] : [])];
+/** A server that starts deletes every temporary table in its `tmpdir`, so no two may share one. */
+function commonFlags(program: Program, data: string, scratch: string): string[] {
+  const folders = [`--basedir=${program.prefix}`, `--datadir=${data}`, `--tmpdir=${scratch}`];
+  return ["--no-defaults", ...folders, ...(isRoot() ? ["--user=root"] : [])];
 }
 
 /** Runs at each start, before the server takes a connection. */
@@ -86,7 +90,8 @@ function emptyDataDirectory(program: Program, { args = [], report }: MysqlOption
   const variant = createHash("sha256").update([program.version, ...fixed].join("\n"));
   return cached(`mysql-data-${variant.digest("hex").slice(0, 12)}`, async (data) => {
     report?.("Preparing MySQL's data directory (first time only)");
-    const flags = [...commonFlags(program, data), ...fixed];
+    const scratch = await mkdtemp(join(tmpdir(), "driftless-init-"));
+    const flags = [...commonFlags(program, data, scratch), ...fixed];
     if (isMariadb(program)) {
       const accounts = ["--auth-root-authentication-method=normal", "--skip-test-db", "--skip-name-resolve"];
       const installer = join(program.binDir, "mariadb-install-db");
@@ -95,6 +100,7 @@ function emptyDataDirectory(program: Program, { args = [], report }: MysqlOption
       const small = "--innodb-redo-log-capacity=8M";
       await runCommand(program.path, [...flags, "--initialize-insecure", small], { env: program.env });
     }
+    await rm(scratch, { recursive: true });
     // It holds the server's UUID, which each copy must make anew.
     await rm(join(data, "auto.cnf"), { force: true });
   });
