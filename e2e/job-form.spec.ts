@@ -149,7 +149,7 @@ test("an edit keeps what it does not touch, and never overwrites another's", asy
   await page.getByRole("radio", { name: "Upsert" }).check();
   await goOn(page);
   await page.getByRole("button", { name: "Save only" }).click();
-  await expect(page.getByText("version 2")).toBeVisible();
+  await expect(page.getByText("· version 2")).toBeVisible();
   expect((await product.api<JobResource>("GET", "/jobs/edited")).spec).toEqual({ ...spec, write: "upsert" });
 
   await page.getByRole("link", { name: "Edit" }).click();
